@@ -1,0 +1,5 @@
+import sys
+
+from offlab.cli import main
+
+sys.exit(main())

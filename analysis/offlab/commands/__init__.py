@@ -1,0 +1,5 @@
+"""One module for each command, named after it.
+
+A module's docstring is the command's help. It defines `configure(parser)`, which adds the
+arguments, and `main(args)`, which returns the exit status.
+"""

@@ -1,0 +1,17 @@
+"""Errors that are the user's to mend, with offbench's exit statuses."""
+
+
+class OfflabError(Exception):
+    """Shown as one message, without a traceback."""
+
+    status = 2
+
+
+class UsageError(OfflabError):
+    """Bad usage or input."""
+
+
+class MachineError(OfflabError):
+    """This machine cannot do it."""
+
+    status = 3
