@@ -1,0 +1,1 @@
+"""Why a run takes the time that it does: models, roofs, profiles, counters and the task graph."""
