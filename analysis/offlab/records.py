@@ -4,44 +4,90 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from offlab import schema
 from offlab.errors import UsageError
 
 Record = dict[str, Any]
 
 SCHEMA = 1
-REQUIRED = ("schema", "workload", "variant", "params", "data", "status", "device")
+STATUSES = ("pass", "fail", "skipped")
+MOST_WARNINGS = 5
 
 
 def record_files(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and every .jsonl file under the folders named."""
-    files: list[Path] = []
+    """The files named, and every .jsonl file under the folders named, each once."""
+    files: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise UsageError(f"{path}: no such file or folder")
-        files += sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
-    return files
+        for file in sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]:
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
 
 
 def read_file(path: Path) -> Iterator[Record]:
-    """A line that was cut off is passed over with a warning."""
+    """A line that was cut off is passed over with a warning; a damaged field is an error.
+
+    Records of one file share their equal parts: copy a `device`, `host` or `build` to change it.
+    """
+    parts: dict[object, Any] = {}
+    unreadable = 0
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
             try:
-                record = json.loads(line)
-            except ValueError:
-                print(f"offlab: warning: {path}:{number}: not a whole record", file=sys.stderr)
+                # Files that were joined end to end have a byte order mark at each joint.
+                record = json.loads(line.lstrip("\ufeff"))
+            except (ValueError, RecursionError):
+                if line.strip():
+                    unreadable += 1
+                    _pass_over(f"{path}:{number}", line, unreadable)
                 continue
-            missing = [key for key in REQUIRED if not isinstance(record, dict) or key not in record]
-            if missing:
-                raise UsageError(f"{path}:{number}: not an offbench record: no {missing[0]!r}")
-            if record["schema"] != SCHEMA:
-                raise UsageError(f"{path}:{number}: schema {record['schema']} needs a newer offlab")
-            yield record
+            if found := _fault(record):
+                raise UsageError(f"{path}:{number}: {found}")
+            yield _compact(record, parts)
+
+
+def _pass_over(place: str, line: str, count: int) -> None:
+    if line.startswith("\ufffd\ufffd") and "\0" in line:
+        raise UsageError(f"{place}: looks like UTF-16; save the records as UTF-8")
+    if count <= MOST_WARNINGS:
+        more = "; no more will be named in this file" if count == MOST_WARNINGS else ""
+        print(f"offlab: warning: {place}: not a whole record{more}", file=sys.stderr)
+
+
+def _fault(record: Any) -> str | None:
+    if not isinstance(record, dict) or "schema" not in record:
+        return "not an offbench record: no 'schema'"
+    if record["schema"] != SCHEMA:
+        return f"schema {record['schema']!r} needs a newer offlab"
+    if found := schema.fault(record, schema.RECORD):
+        return f"not an offbench record: {found.removeprefix('.')}"
+    if record["status"] not in STATUSES:
+        return f"status {record['status']!r} is not one of {', '.join(STATUSES)}"
+    if record["status"] == "pass" and record.get("seconds") is None:
+        return "a record that passed has no 'seconds'"
+    return None
+
+
+def _compact(record: Record, parts: dict[object, Any]) -> Record:
+    """Shares field names and the machine's description, which are over half of a record."""
+
+    def with_shared_names(fields: Record) -> Record:
+        names = tuple(fields)
+        return dict(zip(parts.setdefault(names, names), fields.values(), strict=True))
+
+    for name in ("device", "host", "build"):
+        if part := record.get(name):
+            with suppress(TypeError):  # a later release may nest more inside them
+                record[name] = parts.setdefault(tuple(part.items()), part)
+    for name in ("params", "team", "check", "phases", "rates"):
+        if part := record.get(name):
+            record[name] = with_shared_names(part)
+    return with_shared_names(record)
 
 
 def read(paths: Iterable[Path]) -> list[Record]:

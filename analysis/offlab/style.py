@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import matplotlib as mpl
+from cycler import cycler
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -11,7 +12,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
 mpl.rcParams.update(
     {
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "axes.grid": True,
         "axes.axisbelow": True,
         "axes.spines.top": False,

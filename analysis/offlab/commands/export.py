@@ -1,0 +1,42 @@
+"""Write records as CSV, a row a record.
+
+Nested fields become columns such as params.size and phases.upload. Times are in seconds and
+sizes in bytes. Failed and skipped records are there too, with their status and no times.
+
+  offlab export results > all.csv
+  offlab export h100 h200 --passed --out both.csv
+"""
+
+import argparse
+import io
+import sys
+from pathlib import Path
+
+from offlab import records
+from offlab.errors import UsageError
+from offlab.reporting import spreadsheet
+from offlab.reporting.files import replacing
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("records", nargs="+", type=Path, help="record files or folders")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
+    parser.add_argument("--passed", action="store_true", help="only the records that passed")
+
+
+def main(args: argparse.Namespace) -> int:
+    files = records.record_files(args.records)
+    if args.out and args.out.exists() and any(map(args.out.samefile, files)):
+        raise UsageError(f"{args.out}: the CSV would overwrite these records")
+    found = records.read(files)
+    chosen = records.passed(found) if args.passed else found
+    if not chosen:
+        raise UsageError(f"no records to export in {', '.join(map(str, args.records))}")
+    if args.out:
+        with replacing(args.out) as file:
+            spreadsheet.write(chosen, file)
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        spreadsheet.write(chosen, sys.stdout)
+    return 0

@@ -1,0 +1,42 @@
+"""Regenerate the project's published results from its committed records.
+
+Run from the checkout's root, as `make figures` does. It reads analysis/records and writes
+docs/results.md, its figures in docs/figures, and the table between the lines <!-- peers --> and
+<!-- /peers --> of README.md. It needs no GPU and no offbench.
+"""
+
+import argparse
+from pathlib import Path
+
+from offlab.errors import UsageError
+from offlab.reporting import output, peers, report, results
+from offlab.reporting.document import table_markdown
+from offlab.reporting.files import write_text
+
+OPENING, CLOSING = "<!-- peers -->", "<!-- /peers -->"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--root", type=Path, default=Path(), help="the checkout (default: here)")
+
+
+def around_table(readme: Path) -> tuple[str, str]:
+    before, _, rest = readme.read_bytes().decode(errors="replace").partition(OPENING)
+    _, closing, after = rest.partition(CLOSING)
+    if not closing:
+        raise UsageError(f"{readme}: needs the lines {OPENING} and {CLOSING}, in that order")
+    return before + OPENING, CLOSING + after
+
+
+def main(args: argparse.Namespace) -> int:
+    readme, page = args.root / "README.md", args.root / "docs" / "results.md"
+    found = results.load([args.root / "analysis" / "records"])
+    before, after = around_table(readme)
+    output.write_markdown(report.blocks(found, report.find(found)), page)
+    compared = peers.by_kind(found).get("GPU")
+    table = (
+        table_markdown(peers.compact_table(compared)) if compared else "No GPU peer is on record."
+    )
+    write_text(readme, f"{before}\n\n{table}\n\n{after}")
+    print(f"Wrote {page}, its figures, and the table in {readme}")
+    return 0

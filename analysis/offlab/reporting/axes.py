@@ -1,0 +1,105 @@
+"""What the report's figures share: panels for machines, scales and labels."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
+
+from offlab import style
+from offlab.reporting.document import printable
+from offlab.reporting.machines import Machine, plain_name
+from offlab.reporting.points import Point, group
+from offlab.reporting.tables import order
+
+MUTED = "0.4"
+MOST_PANELS = 6
+MOST_MARKERS = 40  # on one line
+WIDEST_LINEAR = 30
+
+
+def colour(index: int) -> str:
+    return style.PALETTE[index % len(style.PALETTE)]
+
+
+def marker(index: int) -> str:
+    return style.MARKERS[(index + index // len(style.PALETTE)) % len(style.MARKERS)]
+
+
+def shorten(text: str, width: int = 40) -> str:
+    text = printable(text)
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def devices(points: Iterable[Point]) -> list[str]:
+    """Their names, cards first."""
+    ranked = sorted({(p.on_cpu, order(p.machine), p.record["device"]["name"]) for p in points})
+    return list(dict.fromkeys(shorten(plain_name(name)) for _, _, name in ranked))
+
+
+def by_machine(points: Iterable[Point]) -> dict[Machine, list[Point]]:
+    machines = group(points, lambda point: point.machine)
+    return {machine: machines[machine] for machine in sorted(machines, key=order)}
+
+
+def panels(
+    figure: Figure, points: list[Point], height: float
+) -> Iterator[tuple[Axes, list[Point]]]:
+    """A panel for each machine, on common scales, titled with its devices."""
+    machines = list(by_machine(points).values())[:MOST_PANELS]
+    columns = min(len(machines), 2)
+    rows = math.ceil(len(machines) / columns)
+    figure.set_size_inches(9.6 if columns > 1 else 7.6, 1 + rows * height)
+    first = None
+    for index, members in enumerate(machines, 1):
+        axes = figure.add_subplot(rows, columns, index, sharex=first, sharey=first)
+        first = first or axes
+        axes.set_title(" and ".join(devices(members)), fontsize=9.5, wrap=True)
+        yield axes, members
+
+
+def plain_log(axis: Axis, values: Iterable[float]) -> None:
+    """Ticks with decimal prefixes, and enough of them over a narrow range."""
+    found = list(values)
+    decades = math.log10(max(found) / min(found))
+    steps = (1,) if decades > 2.2 else (1, 2, 5) if decades > 0.5 else range(1, 10)
+    axis.set_major_locator(LogLocator(subs=tuple(steps), numticks=12))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(EngFormatter())
+
+
+def margin_text(axes: Axes, side: int, y: float, shift: float, text: str, **look: Any) -> None:
+    """Text left (0) or right (1) of the axes, where it cannot cover a point."""
+    axes.annotate(
+        text, (side, y), (shift, 0), ("axes fraction", "data"), "offset points", va="center", **look
+    )
+
+
+def draw_line(axes: Axes, xs: list[int], points: list[Point], **look: Any) -> None:
+    """Rates, over a band between their quartiles."""
+    every = math.ceil(len(xs) / MOST_MARKERS)
+    axes.plot(xs, [point.rate for point in points], markersize=4, markevery=every, **look)
+    low, high = zip(*(point.rate_quartiles() for point in points), strict=True)
+    axes.fill_between(xs, low, high, color=look["color"], alpha=0.2, linewidth=0)
+
+
+def shared_legend(figure: Figure) -> None:
+    entries = {str(line.get_label()): line for axes in figure.axes for line in axes.get_lines()}
+    widest = max(map(len, entries))
+    columns = max(1, min(4, int(figure.get_figwidth() * 14 / (widest + 7))))
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=columns, fontsize=8.5
+    )
+
+
+def rate_scale(axes: Axes, rates: list[float]) -> None:
+    """From zero, unless the slow points would vanish there."""
+    if max(rates) > WIDEST_LINEAR * min(rates):
+        axes.set_yscale("log")
+        plain_log(axes.yaxis, rates)
+    else:
+        axes.set_ylim(0, 1.08 * max(rates))
+        axes.yaxis.set_major_formatter(EngFormatter())

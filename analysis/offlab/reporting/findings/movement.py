@@ -1,0 +1,96 @@
+"""What moving the data costs."""
+
+from offlab.reporting.findings import Finding
+from offlab.reporting.noise import whole_seconds
+from offlab.reporting.points import Point, at_shared_size, fastest, group
+from offlab.reporting.results import Results
+from offlab.reporting.tables import Entry, side_by_side
+from offlab.reporting.words import NOTHING, duration, percent, quantity, size_text, times
+
+
+def mode(point: Point) -> str:
+    name = "copy every step" if point.copies else "copies at the ends"
+    return name + ", pageable" * point.pageable
+
+
+def movers(points: list[Point]) -> list[Point]:
+    """On each machine, one point for each data mode, all of one size and one variant."""
+    moving = [point for point in points if not point.on_cpu and point.record.get("phases")]
+    chosen = []
+    for members in group(at_shared_size(moving, mode), lambda point: point.machine).values():
+        rivals = max(
+            group(members, lambda point: (point.place, point.variant)).values(),
+            key=lambda found: (found[0].place, len(set(map(mode, found))), fastest(found).rate),
+        )
+        best = map(fastest, group(rivals, mode).values())
+        chosen += sorted(best, key=lambda point: (point.copies, point.pageable))
+    return chosen
+
+
+def transfer_seconds(point: Point) -> float:
+    return sum(point.record["phases"].get(phase) or 0 for phase in ("upload", "download"))
+
+
+def link_rate(point: Point) -> float | None:
+    moved = sum(point.record.get(f"{way}_bytes") or 0 for way in ("upload", "download"))
+    return moved / transfer_seconds(point) if moved and transfer_seconds(point) else None
+
+
+def _entry(results: Results, modes: list[Point]) -> Entry:
+    first = modes[0]
+    ends = next((point for point in modes if not point.copies), None)
+    every = next((point for point in modes if point.copies), None)
+    pageable = next((p for p in modes if p.copies and p.pageable and p is not every), None)
+    cells = [
+        duration(first.record["seconds"]),
+        *(
+            times(whole_seconds(point.record) / first.record["seconds"]) if point else NOTHING
+            for point in (ends, every, pageable)
+        ),
+        quantity(link_rate(every or first), "B/s") + " pageable" * (every or first).pageable,
+    ]
+    return (results.title(first.case), size_text(first.size)), first.machine, cells
+
+
+def _summary(results: Results, runs: list[list[Point]]) -> str:
+    copying = any(point.copies for modes in runs for point in modes)
+    costs = []
+    for modes in runs:
+        if point := next((point for point in modes if point.copies == copying), None):
+            whole = whole_seconds(point.record)
+            name = results.title(point.case) + results.on(point.machine)
+            costs.append(
+                (whole / modes[0].record["seconds"], transfer_seconds(point) / whole, name)
+            )
+    ends = dict.fromkeys(
+        f"{times(ratio)} ({name}; {percent(share)} of it in transfers)"
+        for ratio, share, name in (min(costs), max(costs))
+    )
+    how = "in every step" if copying else "at the ends"
+    return f"With copies {how}, a run takes {' to '.join(ends)} the time of computing alone."
+
+
+def data_movement(results: Results) -> Finding | None:
+    runs = [
+        modes
+        for points in results.featured.values()
+        for modes in group(movers(points), lambda point: point.machine).values()
+        if any(map(transfer_seconds, modes))
+    ]
+    if not runs:
+        return None
+    columns = [
+        "compute",
+        "copies at the ends",
+        "copy every step",
+        "the same, pageable",
+        "link rate",
+    ]
+    legend = (
+        "The whole run, with allocation and transfers, as a multiple of its compute time. The link "
+        "rate is the bytes copied both ways over the time that the copies took."
+    )
+    if any(modes[0].place.kind != "GPU" for modes in runs):
+        legend += " An emulated GPU's copies stay in the host's memory."
+    table = side_by_side(["workload", "size"], columns, (_entry(results, run) for run in runs))
+    return Finding("Cost of data movement", _summary(results, runs), legend, table)

@@ -1,0 +1,55 @@
+"""Writing a report's files without harming anyone else's."""
+
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from offlab import style
+from offlab.errors import UsageError
+from offlab.reporting.document import Block, Image, Page, Picture, markdown, printable
+from offlab.reporting.files import write_text
+
+MARK = "<!-- Written by offlab from records. Changes made here will be overwritten. -->\n"
+FIGURES = "figures"
+FIGURE_LINK = re.compile(rf"(?<!\\)\]\({FIGURES}/([a-z0-9-]+\.(?:png|pdf))\)")
+
+
+def earlier_text(path: Path) -> str:
+    """What offlab wrote here before. A file of someone else's is refused."""
+    text = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+    if text and MARK not in text:
+        raise UsageError(f"{path}: offlab did not write this; move it, or choose another folder")
+    return text
+
+
+def _file_name(name: str, taken: Counter[str]) -> str:
+    plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:100] or "figure"
+    taken[plain] += 1
+    return plain if taken[plain] == 1 else f"{plain}--{taken[plain]}"
+
+
+def _save_pictures(blocks: Iterable[Block], folder: Path) -> list[Page]:
+    taken: Counter[str] = Counter()
+    saved: list[Page] = []
+    for block in blocks:
+        if isinstance(block, Picture):
+            png = style.save(block.figure, folder / _file_name(block.name, taken))
+            block = Image(f"{FIGURES}/{png.name}", printable(block.caption))
+        saved.append(block)
+    return saved
+
+
+def write_markdown(blocks: Iterable[Block], path: Path) -> str:
+    """Writes the page and its figures, and removes those that only the last page had."""
+    earlier = set(FIGURE_LINK.findall(earlier_text(path)))
+    figures = path.parent / FIGURES
+    figures.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=figures, prefix=".draft-") as drafts:
+        text = markdown(_save_pictures(blocks, Path(drafts)))
+        write_text(path, f"{MARK}\n{text}")
+        made = {file.replace(figures / file.name).name for file in sorted(Path(drafts).iterdir())}
+    for name in earlier - made:
+        (figures / name).unlink(missing_ok=True)
+    return text

@@ -1,0 +1,131 @@
+"""A workload's figures and tables, from the shape of its records alone."""
+
+import math
+from collections.abc import Iterator
+
+from offlab.reporting.bar_figures import phases_figure, rates_figure
+from offlab.reporting.document import Block, Bullets, Heading, Paragraph, Picture
+from offlab.reporting.findings.movement import movers, transfer_seconds
+from offlab.reporting.points import Case, Point, at_shared_size, fastest_by, group, resident
+from offlab.reporting.results import Results
+from offlab.reporting.sweep_figures import block_figure, size_figure
+from offlab.reporting.tables import Entry, side_by_side
+from offlab.reporting.words import (
+    NOTHING,
+    counted,
+    duration,
+    percent,
+    quantity,
+    size_text,
+    value_text,
+)
+
+BANDS = "Bands span the quartiles."
+
+
+def _way(point: Point) -> str:
+    return point.rung + ", copy every step" * point.copies
+
+
+def ladder(points: list[Point]) -> list[list[Point]]:
+    """Each rung's best block at the size that most rungs share, or else at its nearest size."""
+    points = resident(points) or points
+    top = max(point.place for point in points)
+    size = at_shared_size([p for p in points if p.place == top], lambda p: p.variant)[0].size
+    rungs = []
+    for members in group(points, lambda point: (point.place, point.variant)).values():
+        nearest = min({p.size for p in members}, key=lambda s: (abs(math.log(s / size)), -s))
+        best = fastest_by((p for p in members if p.size == nearest), lambda p: p.machine)
+        rungs.append(list(best.values()))
+    return sorted(rungs, key=lambda rung: (rung[0].place, max(point.rate for point in rung)))
+
+
+def _ladder_blocks(results: Results, title: str, points: list[Point]) -> Iterator[Block]:
+    rungs = ladder(points)
+    if len({rung[0].place for rung in rungs}) < len(rungs):
+        rows = {f"{_way(rung[0])}, size {size_text(rung[0].size)}": rung for rung in rungs}
+        caption = f"The ladder of {title}. Each rung has its best block."
+        yield Picture(f"{title}-ladder", caption, rates_figure(f"{title}: the ladder", rows))
+    entries: list[Entry] = []
+    for point in (point for rung in rungs for point in rung):
+        placement = results.placement(point)
+        cells = [
+            duration(point.seconds),
+            quantity(point.rate, point.unit),
+            percent(placement.share) if placement else NOTHING,
+        ]
+        entries.append(((_way(point), size_text(point.size)), point.machine, cells))
+    yield side_by_side([title, "size"], ["time", "rate", "of roof"], entries)
+    leaders = fastest_by((point for rung in rungs for point in rung), lambda point: point.machine)
+    advice = [
+        Paragraph(placement.advice, f"{_way(point)}{results.on(machine)}:")
+        for machine, point in sorted(leaders.items())
+        if (placement := results.placement(point))
+    ]
+    if advice:
+        yield Bullets(advice)
+
+
+def _case_figures(title: str, points: list[Point]) -> Iterator[Block]:
+    if figure := size_figure(title, points):
+        caption = f"The rate of {title} against size. {BANDS} Each size has its best block."
+        yield Picture(f"{title}-size", caption, figure)
+    if figure := block_figure(title, points):
+        yield Picture(
+            f"{title}-block",
+            f"The rate of {title} against block size. {BANDS}",
+            figure,
+        )
+    modes = movers(points)
+    if any(point.copies and transfer_seconds(point) for point in modes):
+        caption = f"The phases of {title}. Resident data beside a copy in every step."
+        yield Picture(f"{title}-phases", caption, phases_figure(title, modes))
+
+
+def _forms_blocks(results: Results, workload: str, cases: list[Case]) -> Iterator[Block]:
+    """Every setting of the options, with the workload's own facts beside its time."""
+    points = [point for case in cases for point in results.cases[case]]
+    points = resident(points) or points
+    top = max(point.place for point in points).kind
+    forms = []
+    for members in group((p for p in points if p.place.kind == top), lambda p: p.case).values():
+        forms.append(list(fastest_by(at_shared_size(members), lambda p: p.machine).values()))
+    options = [name for name, _ in cases[0].options if name in results.varied[workload]]
+    steps = ["steps"] * (len({case.steps for case in cases}) > 1)
+    facts = list(
+        dict.fromkeys(name for form in forms for name in form[0].record.get("facts") or {})
+    )
+    entries: list[Entry] = []
+    for point in (point for form in forms for point in form):
+        values = {**(point.record.get("facts") or {}), **point.record["params"]}
+        row = (
+            *(value_text(values.get(name)) for name in options + steps),
+            size_text(point.size),
+            *(value_text(values.get(name)) for name in facts),
+        )
+        entries.append(
+            (row, point.machine, [duration(point.seconds), quantity(point.rate, point.unit)])
+        )
+    yield Paragraph(f"The fastest variant and block of each form, on the {top}.")
+    names = [*options, *steps, "size", *(name.replace("_", " ") for name in facts)]
+    yield side_by_side(names, ["time", "rate"], entries)
+    if len(forms) > 1:
+        rows = {", ".join(results.settings(form[0].case)) or workload: form for form in forms}
+        caption = f"The rate of each form of {workload}."
+        yield Picture(f"{workload}-forms", caption, rates_figure(f"{workload}: each form", rows))
+
+
+def workload_section(results: Results, workload: str) -> Iterator[Block]:
+    cases = results.workloads[workload]
+    featured = [case for case in results.featured if case.workload == workload]
+    yield Heading(3, workload)
+    has_facts = any(results.cases[case][0].record.get("facts") for case in cases)
+    if has_facts or len(featured) < len(cases):
+        yield from _forms_blocks(results, workload, cases)
+    if len(featured) < len(cases):
+        yield Paragraph(
+            f"What follows covers {len(featured)} of the {counted(len(cases), 'form')}."
+        )
+    for case in featured:
+        yield from _ladder_blocks(results, results.title(case), results.cases[case])
+        yield from _case_figures(results.title(case), results.cases[case])
