@@ -19,6 +19,7 @@ from offlab.explain.taskgraph import (
     graph_of_record,
     timeline_pairs,
 )
+from offlab.explain.terminal import time_unit
 from offlab.records import Record, passed
 from offlab.units import with_prefix
 
@@ -33,7 +34,6 @@ __all__ = [
 NODE = np.array((0.5, 0.19))  # half the width and height, in the graph's own units
 SPACING = np.array((1.9, 1.9))
 BENDS = (0, 0.5, -0.5, 0.9, -0.9, 1.3, -1.3, 1.8, -1.8, 2.4, -2.4)
-TIME_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
 
 
 def positions(graph: Graph) -> dict[str, Points]:
@@ -150,9 +150,7 @@ def opening_seconds(record: Record) -> float:
 
 
 def draw_spans(axes: Axes, record: Record, until: float) -> str:
-    scale, unit = next(
-        (pair for pair in TIME_UNITS if until >= pair[0]), TIME_UNITS[-1]
-    )
+    scale, unit = time_unit(until)
     for row, function in enumerate(record["functions"]):
         colour, start, end = (
             task_colour(row),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from statistics import linear_regression
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -43,6 +44,18 @@ def hotspot(record: Record) -> tuple[str, float] | None:
     total = sum(seconds.values())
     name = max(seconds, key=seconds.__getitem__)
     return (name, seconds[name] / total) if total else None
+
+
+def growth_exponent(runs: list[Record], name: str) -> float | None:
+    """The slope of log time against log N, over the sizes with enough samples to trust."""
+    points = [
+        (math.log(run["params"]["size"]), math.log(seconds))
+        for run in runs
+        if (seconds := seconds_a_run(run)[name]) > 3 * sampling_error(run, seconds)
+    ]
+    return (
+        linear_regression(*zip(*points, strict=True)).slope if len(points) > 1 else None
+    )
 
 
 def draw_function(

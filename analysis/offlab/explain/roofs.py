@@ -13,6 +13,8 @@ __all__ = [
     "Placement",
     "Roofs",
     "function_placements",
+    "in_panels",
+    "least_times",
     "machines",
     "place",
     "placements",
@@ -141,6 +143,11 @@ def timed_runs(records: Iterable[Record]) -> list[Record]:
     ]
 
 
+def in_panels(record: Record) -> bool:
+    """Whether the run made its input a piece at a time, between its kernels."""
+    return bool((record.get("phases") or {}).get("produce"))
+
+
 def speed(record: Record) -> float:
     return float((record.get("items") or 1) / record["seconds"])
 
@@ -148,10 +155,11 @@ def speed(record: Record) -> float:
 def representatives(records: Iterable[Record]) -> list[Record]:
     """For each workload, type and variant: the largest resident run, at its best block."""
 
-    def merit(record: Record) -> tuple[bool, float, float, float]:
+    def merit(record: Record) -> tuple[float, ...]:
         params = record["params"]
         return (
             record["data"] == "resident",
+            not in_panels(record),
             params["size"],
             params.get("steps", 1),
             speed(record),

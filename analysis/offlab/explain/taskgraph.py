@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from offlab.explain.ceilings import Roofs, device_of
-from offlab.explain.roofs import timed_runs
+from offlab.explain.roofs import in_panels, timed_runs
 from offlab.records import Record
 
 TASK_VARIANT = "tasks"
@@ -110,7 +110,7 @@ def timeline_pairs(records: Iterable[Record]) -> list[tuple[Record, Record]]:
     points: dict[tuple[Roofs, str], dict[tuple[object, ...], list[Record]]] = {}
     for record in timed_runs(records):
         if record.get("functions") and record["variant"] != "reference":
-            whole = not (record.get("phases") or {}).get("produce")
+            whole = not in_panels(record)
             params = record["params"]
             key = (
                 whole,

@@ -1,0 +1,81 @@
+"""Draw the arrays that `offbench run --save DIR` wrote: fractal, heat, nbody or tiles.
+
+If the run's record is in DIR too, the picture takes its device, the fractal's window and the
+tile's layout from it. Without one, give the tile's options as they were given to offbench.
+
+examples:
+  offbench run heat --size 256 --steps 1000 --save plate
+  offlab draw plate
+  offlab draw tile --write col --read col --pad 1
+"""
+
+import argparse
+from pathlib import Path
+
+from offlab import records, style
+from offlab.errors import UsageError
+from offlab.explain import terminal
+from offlab.explain.pictures import PICTURES
+from offlab.records import Record
+
+TILE_OPTIONS = ("write", "read", "pad")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folders", nargs="+", type=Path, metavar="DIR", help="saved arrays"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="(default: beside the arrays)"
+    )
+    parser.add_argument("--write", choices=("row", "col"), help="of a tile")
+    parser.add_argument("--read", choices=("row", "col"), help="of a tile")
+    parser.add_argument("--pad", type=int, choices=(0, 1, 2), help="of a tile")
+
+
+def saving_run(folder: Path, workload: str) -> Record | None:
+    """The last run that was checked is the one whose arrays are there."""
+    stored = records.read(sorted(folder.glob("*.jsonl")))
+    runs = [
+        run
+        for run in stored
+        if run["workload"] == workload and run["status"] != "skipped"
+    ]
+    return runs[-1] if runs else None
+
+
+def draw(folder: Path, workload: str, args: argparse.Namespace) -> None:
+    name, picture = PICTURES[workload]
+    run = saving_run(folder, workload)
+    given = {
+        key: getattr(args, key)
+        for key in TILE_OPTIONS
+        if getattr(args, key) is not None
+    }
+    figure = picture(folder / name, {**(run["params"] if run else {}), **given})
+    if run:
+        wrong = "; FAILED its check" if run["status"] == "fail" else ""
+        figure.suptitle(f"{figure.get_suptitle()}\n{run['device']['name']}{wrong}")
+    prefix = f"{folder.resolve().name}-" if args.out and len(args.folders) > 1 else ""
+    terminal.wrote(style.save(figure, (args.out or folder) / f"{prefix}{workload}"))
+
+
+def main(args: argparse.Namespace) -> int:
+    for folder in args.folders:
+        if not folder.is_dir():
+            raise UsageError(
+                f"{folder}: not a folder; give the DIR of `offbench run --save DIR`"
+            )
+        saved = [
+            workload
+            for workload, (name, _) in PICTURES.items()
+            if (folder / name).exists()
+        ]
+        if not saved:
+            known = ", ".join(
+                f"{name} ({workload})" for workload, (name, _) in PICTURES.items()
+            )
+            raise UsageError(f"{folder}: holds none of {known}")
+        for workload in saved:
+            draw(folder, workload, args)
+    return 0

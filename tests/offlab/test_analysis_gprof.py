@@ -1,0 +1,110 @@
+import pytest
+from made_up_records import CORE, crunch, write
+from offlab import records
+from offlab.cli import main
+from offlab.errors import MachineError
+from offlab.explain.gprof_run import profile_field
+
+NAMES = [f"function_{letter}" for letter in "abcd"]
+FLAT = """Flat profile:
+
+Each sample counts as 0.01 seconds.
+  %   cumulative   self              self     total
+ time   seconds   seconds    calls   s/call   s/call  name
+ 60.00      6.00     6.00       20     0.30     0.30  produce_panel
+ 30.00      9.00   {c:.2f}       20     0.15     0.15  function_c.constprop.0
+  9.00      9.90     0.90                             _mcount_private
+  0.00      9.90     0.00        2     0.00     0.00  function_a
+  0.00      9.90     0.00        2     0.00     0.00  function_b
+  0.00      9.90     0.00        2     0.00     0.00  function_d
+\f
+\t\t\tCall graph
+
+index % time    self  children    called     name
+                7.00    0.00       2/2           function_a [1]
+"""
+
+
+def profiled_run(size, seconds, **fields):
+    profile = profile_field(FLAT.format(c=seconds), NAMES, 2, "raw.txt")
+    return crunch("reference", (0, 20, 36, 4550), CORE, size, profile=profile, **fields)
+
+
+def test_the_flat_profile_keeps_the_harness_apart():
+    profile = profiled_run(1, 3)["profile"]
+    assert [(f["seconds"], f["calls"]) for f in profile["functions"]] == [
+        (0, 2),
+        (0, 2),
+        (3, 20),
+        (0, 2),
+    ]
+    assert [f["name"] for f in profile["harness"]] == [
+        "produce_panel",
+        "_mcount_private",
+    ]
+
+
+def test_a_function_that_gprof_did_not_see_is_an_error_not_a_zero():
+    with pytest.raises(MachineError, match="function_e"):
+        profile_field(FLAT.format(c=3), [*NAMES, "function_e"], 2, "raw.txt")
+
+
+def test_stored_profiles_name_the_hotspot_and_its_growth(tmp_path, capsys):
+    stored = [
+        profiled_run(10000, 1),
+        profiled_run(30000, 9),
+        profiled_run(50000, 1, status="fail"),
+    ]
+    assert (
+        main(["gprof", write(tmp_path / "runs.jsonl", stored), "--out", str(tmp_path)])
+        == 0
+    )
+    out = capsys.readouterr().out
+    assert (
+        "Hotspot: function_c, with 100.0% of the functions' samples at N = 30,000"
+        in out
+    )
+    assert "N^2.00" in out
+    assert "4.50 s" in out
+    assert "< 5.00 ms" in out
+
+
+def test_no_samples_name_no_hotspot(tmp_path, capsys):
+    path = write(tmp_path / "runs.jsonl", [profiled_run(10, 0)])
+    assert main(["gprof", path, "--out", str(tmp_path)]) == 0
+    assert "too short" in capsys.readouterr().out
+
+
+def test_a_real_profile_counts_calls_exactly_and_keeps_the_raw_output(
+    tmp_path, monkeypatch
+):
+    out = tmp_path / "with space"
+    monkeypatch.setenv("GMON_OUT_PREFIX", str(tmp_path / "elsewhere"))
+    monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
+    assert (
+        main(["gprof", "--size", "200:400:200", "--repeats", "2", "--out", str(out)])
+        == 0
+    )
+    stored = records.read([out])
+    assert [record["params"]["size"] for record in stored] == [200, 400]
+    for profile in (record["profile"] for record in stored):
+        assert [(f["name"], f["calls"]) for f in profile["functions"]] == [
+            (n, 3) for n in NAMES
+        ]
+        assert "Call graph" in (out / profile["raw"]).read_text()
+    assert (out / "profile.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["--size", "ten"], "ten"), (["--size", "50", "--program", "host"], "make gprof")],
+)
+def test_bad_usage_names_the_cause(arguments, cause, tmp_path, capsys):
+    assert main(["gprof", *arguments, "--out", str(tmp_path)]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_an_unwritable_folder_is_refused_before_the_long_run(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert main(["gprof", "--out", str(tmp_path / "file" / "out")]) == 2
+    assert "file/out" in capsys.readouterr().err

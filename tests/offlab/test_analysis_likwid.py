@@ -1,0 +1,253 @@
+import os
+import shutil
+
+import pytest
+from offlab import program, records
+from offlab.cli import main
+from offlab.errors import UsageError
+from offlab.explain import likwid_run
+from offlab.explain.likwid_records import imported, measure
+
+SAMPLES = program.CHECKOUT.parent / "shared" / "likwid-samples"
+VOLUME = "Memory data volume [GBytes]"
+LOW, HIGH = (
+    f"Memory data volume (channels {part}) [GBytes]" for part in ("0-3", "4-7")
+)
+READ, WRITTEN = (f"Memory {way} data volume [GBytes]" for way in ("read", "write"))
+FLOPS = {"AVX DP [MFLOP/s]": (1, 1), "DP [MFLOP/s]": (1500, 500)}
+
+
+def tables(metrics):
+    """Two threads that each called a region twice, in 0.2 s."""
+    threads = ("HWThread 4", "HWThread 5")
+    metrics = {"Runtime (RDTSC) [s]": (0.2, 0.2), **metrics}
+    return (
+        [
+            ("Region Info", *threads),
+            ("RDTSC Runtime [s]", 0.2, 0.2),
+            ("call count", 2, 2),
+        ],
+        [("Event", "Counter", *threads), ("INSTR_RETIRED_ANY", "FIXC0", 7, 7)],
+        [("Metric", *threads), *((name, *values) for name, values in metrics.items())],
+        [
+            ("Metric", "Sum", "Min", "Max", "Avg"),
+            *((f"{m} STAT", 9, 9, 9, 9) for m in metrics),
+        ],
+    )
+
+
+def as_csv(group, metrics):
+    info, events, per_thread, summary = tables(metrics)
+    rows = [("STRUCT", "Info", 3), ("CPU name:", "Test CPU")]
+    for kind, table in (
+        ("Raw", info + events),
+        ("Metric", per_thread),
+        ("Metric STAT", summary),
+    ):
+        rows += [
+            ("TABLE", "Region function_c", f"Group 1 {kind}", group, len(table) - 1),
+            *table,
+        ]
+    return "".join(
+        ",".join(map(str, row)) + "," * (6 - len(row)) + "\n" for row in rows
+    )
+
+
+def as_table(group, metrics):
+    lines = ["CPU name:\tTest CPU", f"Region function_c, Group 1: {group}"]
+    for table in tables(metrics):
+        header, *rows = ("| " + " | ".join(map(str, row)) + " |" for row in table)
+        lines += ["+---+", header, "+---+", *rows, "+---+", ""]
+    return "\n".join(lines)
+
+
+def region_of(tmp_path, text, size=None):
+    path = tmp_path / "likwid.out"
+    path.write_bytes(text.encode())
+    return imported([path], size)["counters"]["regions"][0]
+
+
+@pytest.mark.parametrize(
+    ("available", "chosen"),
+    [
+        ("FLOPS_DP MEM MEM_DP L3", "MEM_DP"),
+        ("FLOPS_DP MEM MEMREAD MEMWRITE", "FLOPS_DP MEM"),
+        ("FLOPS_DP MEM1 MEM2", "FLOPS_DP MEM1 MEM2"),
+        ("FLOPS_DP MEMREAD MEMWRITE", "FLOPS_DP MEMREAD MEMWRITE"),
+        ("FLOPS_DP MEM1", "FLOPS_DP"),
+        ("L2", ""),
+    ],
+)
+def test_groups_suit_the_cpu(available, chosen):
+    assert likwid_run.choose_groups(set(available.split())) == chosen.split()
+
+
+@pytest.mark.parametrize("form", [as_csv, as_table])
+@pytest.mark.parametrize(
+    "memory",
+    [
+        {"MEM": {READ: (1.5, 0), WRITTEN: (0.1, 0), VOLUME: (1.6, "nan")}},
+        {"MEM1": {LOW: (1.6, "-")}, "MEM2": {HIGH: (0, 0)}},
+        {"MEMREAD": {READ: (1.5, 0)}, "MEMWRITE": {WRITTEN: (0.1, 0)}},
+    ],
+)
+def test_counts_are_summed_over_threads_and_groups_for_one_call(form, memory, tmp_path):
+    text = "job started, on a node\n".join(
+        form(*g) for g in {"FLOPS_DP": FLOPS, **memory}.items()
+    )
+    region = region_of(tmp_path, "\ufeff" + text.replace("\n", "\r\n"), 10000)
+    observed = [region[key] for key in ("seconds", "flops", "bytes", "intensity")]
+    assert observed == pytest.approx([0.1, 2e8, 0.8e9, 0.25])
+    assert region["model"]["bytes"] == 8 * (10000**2 + 2 * 10000)
+
+
+@pytest.mark.parametrize(
+    ("memory", "reason"),
+    [
+        ({VOLUME: (0, 0)}, "read nothing"),
+        ({VOLUME: ("nan", "-")}, "read nothing"),
+        ({LOW: (1, 0)}, "4-7"),
+    ],
+)
+def test_denied_or_partial_counters_are_unavailable_not_zero(memory, reason, tmp_path):
+    region = region_of(tmp_path, as_csv("FLOPS_DP", FLOPS) + as_csv("MEM", memory))
+    assert (region["bytes"], region["intensity"]) == (None, None)
+    assert reason in region["unavailable"]
+    assert region["model"] == {"flops": None, "bytes": None, "intensity": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "holds no table"),
+        (as_csv("FLOPS_DP", FLOPS) * 2, "already read"),
+        (as_csv("FLOPS_DP", FLOPS).partition("\nDP [")[0], "cut short"),
+        (as_table("FLOPS_DP", FLOPS).partition("\n| DP [")[0], "cut short"),
+        (
+            as_csv("FLOPS_DP", FLOPS).replace("0.2", "0,2"),
+            ":5: .* 4 values for 2 threads",
+        ),
+        (
+            as_table("FLOPS_DP", FLOPS).replace("0.2", "0,2"),
+            ":6: '0,2' is not a number",
+        ),
+        (
+            as_csv("L2", {}) + as_csv("L3", {}).replace("Test", "Other"),
+            "more than one CPU",
+        ),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_damaged_output_is_refused_with_the_cause(text, cause, tmp_path):
+    with pytest.raises(UsageError, match=cause):
+        region_of(tmp_path, text)
+
+
+@pytest.mark.skipif(
+    not SAMPLES.is_dir(), reason="the recorded likwid outputs are not here"
+)
+@pytest.mark.parametrize(
+    ("name", "regions", "flops", "moved"),
+    [
+        ("zen2-1thread-marker-FLOPS_DP-MEM.txt", 1, 2e8, 0.8066e9),
+        ("zen2-1thread-nomarker-MEM-oldevents.txt", 1, None, 0.1154e9),
+        ("cascadelake-3threads-marker-FLOPS_SP.txt", 1, 75e6 * 8, None),
+        ("haswell-2threads-nomarker-L3.txt", 1, None, None),
+        ("kabylake-1thread-marker-FLOPS_DP.csv", 2, 82110 + 5900 * 4, None),
+        ("coffeelake-1thread-marker-FLOPS_DP-oldnames.csv", 4, 32778, None),
+    ],
+)
+def test_recorded_outputs_agree_with_their_raw_events(name, regions, flops, moved):
+    found = imported([SAMPLES / name], None)["counters"]["regions"]
+    assert len(found) == regions
+    for key, count in (("flops", flops), ("bytes", moved)):
+        assert found[0][key] == (count and pytest.approx(count, rel=1e-4))
+
+
+def test_an_import_is_stored_unverified_and_can_be_shown_again(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text(as_csv("MEM_DP", {**FLOPS, VOLUME: (1.6, 0)}))
+    out = ["--out", str(tmp_path / "out")]
+    assert (
+        main(["likwid", "--import", str(tmp_path / "a.csv"), "--size", "1e4", *out])
+        == 0
+    )
+    first = capsys.readouterr().out
+    assert "the model holds" in first
+    assert records.passed(records.read([tmp_path])) == []
+    assert main(["likwid", out[1], *out]) == 0
+    assert capsys.readouterr().out == first
+
+
+@pytest.fixture
+def fake_perfctr(tmp_path, monkeypatch):
+    """Puts a likwid-perfctr for Zen3 on PATH; `body` stands for the measurement."""
+
+    def install(body):
+        script = tmp_path / "likwid-perfctr"
+        listing = r"printf 'FLOPS_DP\tx\n    MEM1\tx\n    MEM2\tx\n'"
+        script.write_text(
+            f'#!/bin/sh\n[ "$1" = -a ] && {{ {listing}; exit; }}\n{body}\n'
+        )
+        script.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+
+    return install
+
+
+def test_a_run_keeps_each_groups_raw_output_which_imports_again(fake_perfctr, tmp_path):
+    for group, metrics in {
+        "FLOPS_DP": FLOPS,
+        "MEM1": {LOW: (1, 0)},
+        "MEM2": {HIGH: (1, 0)},
+    }.items():
+        (tmp_path / group).write_text(as_csv(group, metrics))
+    fake_perfctr(f'group=$4; shift 6; "$@"; cat "{tmp_path}/$group"')
+    record = measure("host", 50, 1, tmp_path)
+    counters = record["counters"]
+    assert (record["status"], counters["source"]) == ("pass", "measured")
+    assert counters["regions"][0]["intensity"] == pytest.approx(0.2)
+    again = imported([tmp_path / name for name in counters["raw"]], None)
+    assert (again["status"], again["counters"]["regions"]) == (
+        "pass",
+        counters["regions"],
+    )
+
+
+def test_denied_counters_give_the_reason_and_modelled_counts(
+    fake_perfctr, tmp_path, capsys
+):
+    fake_perfctr("echo 'Cannot get access to MSRs' >&2; exit 1")
+    assert (
+        main(["likwid", "--program", "host", "--size", "100", "--out", str(tmp_path)])
+        == 0
+    )
+    out = " ".join(capsys.readouterr().out.split())
+    for words in (
+        "Cannot get access to MSRs",
+        "Ask the administrator",
+        "modelled, not observed",
+    ):
+        assert words in out
+    (record,) = records.read([tmp_path])
+    function_c = record["counters"]["regions"][2]
+    assert (function_c["flops"], function_c["model"]["flops"]) == (None, 20000)
+
+
+def test_the_request_to_the_administrator_fits_the_machine(tmp_path):
+    (tmp_path / "proc/sys/kernel").mkdir(parents=True)
+    (tmp_path / "proc/sys/kernel/perf_event_paranoid").write_text("3\n")
+    assert "load the msr" in likwid_run.what_to_ask(tmp_path)
+    assert "(it is 3)" in likwid_run.what_to_ask(tmp_path)
+    (tmp_path / "proc/cpuinfo").write_text("flags: fpu hypervisor\n")
+    assert "virtual machine" in likwid_run.what_to_ask(tmp_path)
+
+
+@pytest.mark.skipif(
+    not shutil.which("likwid-perfctr"), reason="likwid is not installed"
+)
+def test_the_real_likwid_counts_or_says_why_not(tmp_path):
+    regions = measure("likwid", 100, 1, tmp_path)["counters"]["regions"]
+    assert [region["name"] for region in regions] == [
+        f"function_{letter}" for letter in "abcd"
+    ]
+    assert all(region["intensity"] or region["unavailable"] for region in regions)

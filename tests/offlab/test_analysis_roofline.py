@@ -1,0 +1,240 @@
+import itertools
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up_records import (
+    CORE,
+    CPU,
+    GPU,
+    ceiling,
+    crowd,
+    crunch,
+    gpu_ceilings,
+    run,
+    write,
+)
+from offlab.cli import main
+from offlab.errors import UsageError
+from offlab.explain.roofline_figure import roofline_figure
+from offlab.explain.roofs import function_placements, machines, place, placements
+
+ROOFS = machines(gpu_ceilings())[0]
+
+
+def test_a_core_the_whole_cpu_and_the_gpu_have_their_own_roofs():
+    stored = [
+        *gpu_ceilings(),
+        ceiling("memory", 80e9, CPU),
+        ceiling("memory", 20e9, CORE),
+    ]
+    assert [
+        (roofs.title, roofs.ceilings["memory"].value) for roofs in machines(stored)
+    ] == [
+        ("Test CPU, one core", 20e9),
+        ("Test CPU, all 8 threads", 80e9),
+        ("Test GPU", 3e12),
+    ]
+
+
+def test_the_roof_is_the_best_verified_measurement_from_main_memory():
+    stored = [
+        ceiling("memory", 2e12),
+        ceiling("memory", 3e12),
+        ceiling("memory", 8e12, working_set_bytes=1e6),
+        ceiling("memory", 9e12, status="fail"),
+        ceiling("launch", 1e-5),
+        ceiling("launch", 3e-5),
+    ]
+    (roofs,) = machines(stored)
+    assert {name: each.value for name, each in roofs.ceilings.items()} == {
+        "memory": 3e12,
+        "launch": 1e-5,
+    }
+
+
+MATMUL = {"flops": 24e9, "bytes": 1e8, "precision": "f64"}
+SMALL = {"flops": 2e3, "bytes": 12e3, "working_set_bytes": 8e3}
+
+
+@pytest.mark.parametrize(
+    ("fields", "bound", "roof", "share", "advice"),
+    [
+        ({}, "memory", "memory", 0.9, "fewer bytes"),
+        ({"seconds": 3.6e-3}, "memory", "memory", 0.25, "Up to 4.0× is left"),
+        ({"flops": 0}, "memory", "memory", 0.9, "no floating-point work"),
+        (MATMUL, "arithmetic", "f64", 0.8, "fewer operations"),
+        (
+            {**MATMUL, "matrix_units": True},
+            "arithmetic",
+            "matrix_f64",
+            0.4,
+            "Up to 2.5×",
+        ),
+        (
+            {**MATMUL, "matrix_units": True, "precision": "f32"},
+            "arithmetic",
+            "f32",
+            0.4,
+            "60.0 T",
+        ),
+        (
+            {**MATMUL, "precision": "i8", "seconds": 4e-3},
+            "arithmetic",
+            "i32",
+            0.4,
+            "15.0 T",
+        ),
+        (
+            {**SMALL, "seconds": 12e-6},
+            "launch",
+            "memory",
+            1 / 3000,
+            "empty launch takes 10.0 µs",
+        ),
+        (
+            {**SMALL, "bytes": 16e5, "seconds": 1.2e-3},
+            "launch",
+            "memory",
+            1 / 2250,
+            "100 empty",
+        ),
+        (
+            {"bytes": 3e7, "facts": {"read_conflict_degree": 16}},
+            "team memory",
+            "memory",
+            0.01,
+            "16-way",
+        ),
+        (
+            {"bytes": 3e7, "team": {"teams": 1}},
+            "parallelism",
+            "memory",
+            0.01,
+            "only 1 of 100",
+        ),
+        (
+            {"data": "copy", "phases": {"upload": 0.03, "download": 0.01}},
+            "link",
+            "memory",
+            0.9,
+            "40×",
+        ),
+    ],
+)
+def test_bound_share_and_advice_follow_from_the_numbers(
+    fields, bound, roof, share, advice
+):
+    point = place(run(**fields), ROOFS)
+    assert (point.bound, point.ceiling.name) == (bound, roof)
+    assert point.share == pytest.approx(share)
+    assert advice in point.advice
+
+
+def test_the_sequential_reference_is_never_bound_by_launches():
+    assert (
+        place(run(variant="reference", seconds=12e-6, **SMALL), ROOFS).bound == "memory"
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        (
+            {"seconds": 3e-4, "working_set_bytes": 4e7},
+            "40.0 MB fit in the 50.0 MB cache",
+        ),
+        ({"seconds": 6e-4, "working_set_bytes": 1e8}, "partly fit"),
+        ({"seconds": 8.2e-4, "spread": 0.2}, "20% spread"),
+        (
+            {"seconds": 3e-4, "working_set_bytes": 1e8},
+            None,
+        ),  # half in cache cannot give 3 times
+        ({"seconds": 6e-4}, None),
+        (
+            {"flops": 1.2e11, "working_set_bytes": 1e6},
+            None,
+        ),  # no cache lifts the arithmetic peak
+    ],
+)
+def test_a_point_above_its_roof_has_a_sufficient_reason_or_is_flagged(fields, reason):
+    point = place(run(**fields), ROOFS)
+    assert point.share > 1
+    assert point.unexplained == (reason is None)
+    assert (reason or "nothing in the record accounts") in point.advice
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(*[st.floats(1, 1e15)] * 3, st.floats(1e-9, 1e4))
+def test_the_share_is_the_rate_over_the_classic_roofline(
+    flops, moved, working_set, seconds
+):
+    record = run(
+        flops=flops, bytes=moved, working_set_bytes=working_set, seconds=seconds
+    )
+    attainable = min(60e12, flops / moved * 3e12)
+    assert place(record, ROOFS).share == pytest.approx(flops / seconds / attainable)
+
+
+def test_a_failed_run_has_no_place():
+    with pytest.raises(UsageError, match="no verified time"):
+        place(run(status="fail"), ROOFS)
+
+
+def test_each_variant_is_its_largest_resident_run_at_its_best_block():
+    stored = [
+        run(params={"size": 10}, seconds=1e-6),
+        run(params={"block": 32}, seconds=2e-3),
+        run(params={"block": 128}),
+        run(params={"block": 64}, seconds=1e-9, status="fail"),
+        run(params={"size": 9999}, data="copy"),
+        run(params={"size": 9999}, phases={"produce": 1.0}),
+        run(params={"size": 9999}, profile={}),
+        run(params={"size": 9999}, device=CORE),
+        run(variant="naive", seconds=3e-3),
+    ]
+    naive, tuned = placements(stored, ROOFS)
+    assert tuned.record is stored[2]
+    assert "tuned runs at 3.0× this rate" in naive.advice
+
+
+def test_each_function_of_a_task_graph_has_its_own_bound():
+    points = function_placements([crunch("tuned", (0, 20, 36, 4550))], ROOFS)
+    assert [point.bound for point in points] == ["launch", "launch", "memory", "launch"]
+    assert points[2].share == pytest.approx(8 * 40000**2 / 3e12 / 4.5e-3)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_crowded_labels_neither_overlap_nor_leave_the_chart(seed):
+    chart, shares = roofline_figure(crowd(seed), ROOFS).axes
+    boxes = [text.get_window_extent() for text in chart.texts]
+    assert (len(boxes), len(shares.get_yticklabels())) == (28, 32)  # sort has no flops
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    assert all(
+        chart.bbox.contains(*corner) for box in boxes for corner in box.get_points()
+    )
+
+
+def test_the_command_reports_draws_and_can_fail_on_an_unexplained_point(
+    tmp_path, capsys
+):
+    device = {**GPU, "name": "../$x$ <b>"}
+    stored = [*gpu_ceilings(device), run(device=device, seconds=1e-4), run(device=CORE)]
+    path = write(tmp_path / "runs.jsonl", stored)
+    assert (
+        main(["roofline", path, "--out", str(tmp_path / "out"), "--strict", "--json"])
+        == 1
+    )
+    out, err = capsys.readouterr()
+    assert json.loads(out)["unexplained"]
+    assert "1 of the runs on Test CPU, one core" in err
+    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == [
+        "roofline-x-b.pdf",
+        "roofline-x-b.png",
+    ]
+
+
+def test_without_ceilings_it_says_how_to_get_them(tmp_path, capsys):
+    assert main(["roofline", write(tmp_path / "runs.jsonl", [run()])]) == 2
+    assert "offbench ceilings" in capsys.readouterr().err
