@@ -1,0 +1,53 @@
+# offbench. `make help` lists the targets; docs/building.md explains the variables.
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' analysis/pyproject.toml)
+BUILD ?= build
+RESULTS ?= results
+PREFIX ?= /usr/local
+WORKLOADS ?=
+
+VENV := $(BUILD)/venv
+OFFLAB := OFFBENCH_BUILD='$(BUILD)' $(VENV)/bin/offlab
+SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all help run test lint figures venv install dist clean FORCE
+
+help: ## this list
+	@sed -n 's/^\([a-z_ ]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{printf "%-34s %s\n", $$1, $$2}'
+
+all: host ## the host build, and the offload build where its toolchain can be had
+	@$(SUBMAKE) offload || echo "No offload build, for the reason above; the host build is ready."
+
+run: all venv ## build, run the quick study on the GPU or else the CPU, and write its report
+	$(OFFLAB) run quick --out '$(RESULTS)'
+	$(OFFLAB) report '$(RESULTS)/quick' --out '$(RESULTS)/report'
+
+test: $(VENV)/.with-test ## get what the tests need, build everything, and run them
+	@tools/packages.sh likwid slurm-wlm munge iproute2 binutils libclang-rt-19-dev || echo "Their tests will be skipped."
+	@$(SUBMAKE) all gprof
+	@for build in emulated sanitized likwid; do $(SUBMAKE) $$build || echo "No $$build build: its tests will be skipped."; done
+	OFFBENCH_BUILD='$(abspath $(BUILD))' $(VENV)/bin/pytest $(PYTEST_FLAGS)
+
+lint: $(VENV)/.with-lint ## clang-format, clang-tidy, ruff, mypy and shellcheck
+	tools/lint.sh '$(VENV)'
+
+figures: venv ## regenerate the published figures and tables from the committed records
+	$(OFFLAB) publish
+
+venv: $(VENV)/.with-base ## offlab, in a virtual environment
+$(VENV)/.with-%: analysis/pyproject.toml
+	@tools/venv.sh '$(VENV)' $(filter-out base,$*)
+	@touch $@
+
+install: all gprof ## offbench and offlab under PREFIX
+	@$(SUBMAKE) likwid || echo "No likwid build, for the reason above."
+	tools/install.sh '$(BUILD)' '$(PREFIX)'
+
+dist: ## a source tarball
+	tools/dist.sh '$(BUILD)' $(VERSION)
+
+clean: ## remove the programs; keep the toolchain, the virtual environment and results
+	rm -rf $(addprefix $(BUILD)/,$(BUILDS) bundle) number_crunching loopgpu taskgpu
+
+include host/build.mk offload/build.mk tools/rules.mk

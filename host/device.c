@@ -1,0 +1,52 @@
+// The host build's device is the CPU itself, so there is nothing to start, allocate or copy.
+#include "device.h"
+
+#include "cpu.h"
+#include "workload.h"
+
+const Device *device_open(bool spin) {
+    // Starting the thread pool takes a moment that no measurement should see.
+#pragma omp target teams num_teams(host_threads()) thread_limit(1)
+    {
+    }
+    return cpu_device();
+}
+
+const Device *device_get(void) {
+    return cpu_device();
+}
+
+int device_block(int asked) {
+    return (int)smaller(asked, host_threads());
+}
+
+int team_count(int64_t pieces) {
+    return (int)larger(1, smaller(pieces, host_threads()));
+}
+
+double device_free_bytes(void) {
+    return 0;
+}
+
+bool device_pin(void *host, size_t bytes) {
+    return false;
+}
+
+void device_unpin(void *host) {
+}
+
+bool device_allocate(void *host, size_t bytes) {
+    return false;
+}
+
+void device_release(void *host) {
+}
+
+void device_upload(void *host, size_t bytes) {
+}
+
+void device_download(void *host, void *mapped_at, size_t bytes) {
+}
+
+void device_set_bytes(void *host, unsigned char value, size_t bytes) {
+}

@@ -1,0 +1,63 @@
+// The machine primitives for CPUs: a team is one thread with wide vectors, and there is a team for
+// each core. offload/machine.h has the same names, and states the contract of each.
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+#include <time.h>
+
+#include "arithmetic.h"
+
+#define GPU_OR_CPU(on_gpu, on_cpu) (on_cpu)
+#define TEAM_WIDTH(threads) 1
+
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+enum { WARP = 1 };
+
+#include "vectors.h"
+
+typedef struct {
+    char unused;
+} TeamScratch;
+
+INLINE int64_t clock_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+INLINE double rsqrt_estimate(double x) {
+    return plain_rsqrt_estimate(x);
+}
+
+INLINE double team_sum(double value, TeamScratch *scratch) {
+    return value;
+}
+
+INLINE int team_prefix_sum(int value, TeamScratch *scratch) {
+    return 0;
+}
+
+INLINE int warp_claim(int *counters, int digit, TeamScratch *scratch) {
+    return counters[digit]++;
+}
+
+INLINE void team_increment(int *counter) {
+    ++*counter;
+}
+
+INLINE void copy_begin(Bytes *team_memory, const Bytes *main_memory) {
+    *team_memory = *main_memory;
+}
+
+INLINE void copy_commit(void) {
+}
+
+#define COPY_WAIT(batches_left) ((void)0)

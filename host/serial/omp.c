@@ -1,0 +1,27 @@
+#include "omp.h"
+
+#include <unistd.h>
+
+int omp_get_thread_num(void) {
+    return 0;
+}
+
+int omp_get_num_threads(void) {
+    return 1;
+}
+
+int omp_get_max_threads(void) {
+    return 1;
+}
+
+int omp_get_num_procs(void) {
+    return (int)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+int omp_get_team_num(void) {
+    return 0;
+}
+
+int omp_get_num_teams(void) {
+    return 1;
+}

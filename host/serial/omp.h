@@ -1,0 +1,10 @@
+// The gprof build has no OpenMP, because gprof gives an outlined loop's time to the wrong symbol.
+// These stand in for the runtime: one team of one thread.
+#pragma once
+
+int omp_get_thread_num(void);
+int omp_get_num_threads(void);
+int omp_get_max_threads(void);
+int omp_get_num_procs(void);
+int omp_get_team_num(void);
+int omp_get_num_teams(void);

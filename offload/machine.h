@@ -1,0 +1,177 @@
+// The machine primitives for GPUs; host/machine.h has the same names for CPUs. Inline PTX lives
+// only here and in matrix_unit.h, each piece beside a plain twin that the emulated build and
+// other GPUs use. All threads of a team must reach a team_ or warp_ function that takes scratch.
+#pragma once
+
+#include <omp.h>
+#include <stdint.h>
+#include <time.h>
+
+#include "arithmetic.h"
+
+// Chooses a tuning constant, such as the elements that one thread holds.
+#define GPU_OR_CPU(on_gpu, on_cpu) (on_gpu)
+
+// The thread_limit for a kernel that shapes its own teams. On a CPU it is 1.
+#define TEAM_WIDTH(threads) (threads)
+
+#define VECTOR_BYTES 16
+
+enum { WARP = 32, WIDEST_TEAM = 1024 };
+
+#include "vectors.h"
+
+#if defined(__NVPTX__) && __CUDA_ARCH__ >= 700
+#define PTX_GENERATION __CUDA_ARCH__
+#else
+#define PTX_GENERATION 0
+#endif
+
+// Declare one between `teams` and `parallel`, where it lands in team memory.
+typedef union {
+    double reals[PTX_GENERATION ? WIDEST_TEAM / WARP : WIDEST_TEAM];
+    int integers[PTX_GENERATION ? WIDEST_TEAM / WARP : WIDEST_TEAM];
+} TeamScratch;
+
+// The device's own clock.
+INLINE int64_t clock_ns(void) {
+#if defined(__NVPTX__)
+    int64_t now;
+    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+#else
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+#endif
+}
+
+// 1/sqrt(x) to about 20 bits, for a positive, normal x.
+INLINE double rsqrt_estimate(double x) {
+#if PTX_GENERATION
+    double estimate;
+    __asm__("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
+    return estimate;
+#else
+    return plain_rsqrt_estimate(x);
+#endif
+}
+
+// The sum of every thread's value, in thread 0, for a team of any width.
+INLINE double team_sum(double value, TeamScratch *scratch) {
+    const int thread = omp_get_thread_num(), width = omp_get_num_threads();
+#if PTX_GENERATION
+    const int lane = thread % WARP;
+    const int lanes = (int)smaller(WARP, width - thread + lane); // the last warp may be short
+    const unsigned present = 0xffffffffU >> (WARP - lanes);
+    UNROLL for (int distance = WARP / 2; distance > 0; distance /= 2) {
+        const int low = __nvvm_shfl_sync_down_i32(present, __nvvm_d2i_lo(value), distance, 31);
+        const int high = __nvvm_shfl_sync_down_i32(present, __nvvm_d2i_hi(value), distance, 31);
+        value += lane + distance < lanes ? __nvvm_lohi_i2d(low, high) : 0;
+    }
+    if (lane == 0)
+        scratch->reals[thread / WARP] = value;
+    const int entries = (width + WARP - 1) / WARP;
+#else
+    scratch->reals[thread] = value;
+    const int entries = width;
+#endif
+#pragma omp barrier
+    for (int entry = 1; thread == 0 && entry < entries; entry++)
+        value += scratch->reals[entry];
+#pragma omp barrier
+    return value;
+}
+
+// The sum of the values of all threads before this one, for a team of whole warps.
+INLINE int team_prefix_sum(int value, TeamScratch *scratch) {
+    const int thread = omp_get_thread_num();
+#if PTX_GENERATION
+    int through_here = value;
+    UNROLL for (int distance = 1; distance < WARP; distance *= 2) {
+        const int below = __nvvm_shfl_sync_up_i32(0xffffffffU, through_here, distance, 0);
+        through_here += thread % WARP >= distance ? below : 0;
+    }
+    if (thread % WARP == WARP - 1)
+        scratch->integers[thread / WARP] = through_here;
+    int before = through_here - value;
+    const int entries_before = thread / WARP;
+#else
+    scratch->integers[thread] = value;
+    int before = 0;
+    const int entries_before = thread;
+#endif
+#pragma omp barrier
+    for (int entry = 0; entry < entries_before; entry++)
+        before += scratch->integers[entry];
+#pragma omp barrier
+    return before;
+}
+
+// counters[digit]++ for each lane of a whole warp, as if in lane order. The digit has 8 bits, and
+// each warp has its own counters.
+INLINE int warp_claim(int *counters, int digit, TeamScratch *scratch) {
+    const int lane = omp_get_thread_num() % WARP;
+#if PTX_GENERATION
+    unsigned same = 0xffffffffU; // the lanes that hold this digit, found a bit at a time
+    UNROLL for (int bit = 0; bit < 8; bit++) {
+        unsigned agreeing;
+        __asm__ volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0;"
+                         "  vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
+                         : "=r"(agreeing)
+                         : "r"(digit & 1 << bit));
+        same &= agreeing;
+    }
+    const int ticket = counters[digit] + __builtin_popcount(same & ((1U << lane) - 1));
+    __nvvm_bar_warp_sync(0xffffffffU);
+    if (same >> lane == 1)
+        counters[digit] = ticket + 1;
+    __nvvm_bar_warp_sync(0xffffffffU);
+#else
+    int *digits = scratch->integers + omp_get_thread_num() - lane;
+    digits[lane] = digit;
+#pragma omp barrier
+    int ticket = counters[digit];
+    int last = lane;
+    for (int other = 0; other < WARP; other++) {
+        ticket += other < lane && digits[other] == digit;
+        last = digits[other] == digit ? other : last;
+    }
+#pragma omp barrier
+    if (lane == last)
+        counters[digit] = ticket + 1;
+#endif
+    return ticket;
+}
+
+// Adds one to a counter in team memory. A CPU's team of one is spared the atomic.
+INLINE void team_increment(int *counter) {
+#pragma omp atomic
+    ++*counter;
+}
+
+// Asynchronous copies into team memory, which bypass the registers. copy_commit closes a batch;
+// COPY_WAIT(k) returns when at most k of this thread's batches are unfinished.
+#if PTX_GENERATION >= 800
+INLINE void copy_begin(Bytes *team_memory, const Bytes *main_memory) {
+    const unsigned address = (uintptr_t)(__attribute__((address_space(3))) Bytes *)team_memory;
+    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(main_memory)
+                     : "memory");
+}
+
+INLINE void copy_commit(void) {
+    __asm__ volatile("cp.async.commit_group;" ::: "memory");
+}
+
+#define COPY_WAIT(batches_left) \
+    __asm__ volatile("cp.async.wait_group %0;" ::"n"(batches_left) : "memory")
+#else
+INLINE void copy_begin(Bytes *team_memory, const Bytes *main_memory) {
+    *team_memory = *main_memory;
+}
+
+INLINE void copy_commit(void) {
+}
+
+#define COPY_WAIT(batches_left) ((void)0)
+#endif

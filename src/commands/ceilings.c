@@ -1,0 +1,2 @@
+#include "commands.h"
+int command_ceilings(Arguments *arguments) { return 2; }

@@ -1,0 +1,19 @@
+// offbench's commands. Each returns the exit status.
+#pragma once
+
+#include "arguments.h"
+#include "device.h"
+#include "workload.h"
+
+int command_list(Arguments *arguments);
+int command_info(Arguments *arguments);
+int command_hello(Arguments *arguments);
+int command_run(Arguments *arguments);
+int command_ceilings(Arguments *arguments);
+
+void print_help(void);
+void print_run_help(const Workload *workload); // NULL for the options that all share
+void print_parameter(const Parameter *parameter);
+
+// Starts the device, or leaves with the reason why it cannot be used.
+const Device *require_device(bool spin);

@@ -1,0 +1,45 @@
+// offbench: runs, checks and times a workload, and prints records.
+#include <stdio.h>
+#include <string.h>
+
+#include "build.h"
+#include "commands.h"
+#include "fail.h"
+#include "output.h"
+
+const Device *require_device(bool spin) {
+    const Device *device = device_open(spin);
+    if (device->problem[0])
+        fail(EXIT_MACHINE, "no usable GPU: %s. The host build (make host) runs on the CPU.", device->problem);
+    return device;
+}
+
+static int dispatch(Arguments *arguments) {
+    static const struct {
+        const char *name;
+        int (*run)(Arguments *arguments);
+    } COMMANDS[] = {{"list", command_list},   {"info", command_info},        {"hello", command_hello},
+                    {"run", command_run},     {"ceilings", command_ceilings}};
+    const char *name = arguments->command;
+    if (strcmp(name, "--version") == 0) {
+        printf("offbench %s (%s)\n", BUILD.version, BUILD.commit);
+        return 0;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0 ||
+        (strcmp(name, "run") != 0 && asks_for_help(arguments))) {
+        print_help();
+        return 0;
+    }
+    for (size_t c = 0; c < sizeof COMMANDS / sizeof *COMMANDS; c++)
+        if (strcmp(name, COMMANDS[c].name) == 0)
+            return COMMANDS[c].run(arguments);
+    fail(EXIT_USAGE, "unknown command '%s'; the commands are list, info, hello, run and ceilings", name);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2)
+        fail(EXIT_USAGE, "usage: offbench list|info|hello|run|ceilings ...; see offbench --help");
+    const int status = dispatch(&(Arguments){.command = argv[1], .next = argv + 2});
+    output_flush();
+    return status;
+}

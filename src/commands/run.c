@@ -1,0 +1,84 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "commands.h"
+#include "fail.h"
+#include "markers.h"
+#include "output.h"
+#include "record.h"
+#include "registry.h"
+#include "sweep.h"
+#include "table.h"
+
+static const Workload *take_workload(Arguments *arguments) {
+    const char *name = *arguments->next;
+    const Workload *workload = name ? registry_find(name) : NULL;
+    if (workload) {
+        arguments->next++;
+        return workload;
+    }
+    char names[1024] = "";
+    for (int w = 0; registry_at(w); w++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), " %s", registry_at(w)->name);
+    if (!name || name[0] == '-')
+        fail(EXIT_USAGE, "run needs a workload first, one of:%s", names);
+    fail(EXIT_USAGE, "unknown workload '%s'; the workloads are:%s", name, names);
+}
+
+static void show_progress(const Sweep *sweep, int64_t number, const Point *point) {
+    char text[160];
+    snprintf(text, sizeof text, "[%ld/%ld] %s %s, size %.11g ...", number + 1, sweep->points,
+             point->workload->name, point->variant.name, point->size);
+    output_progress(text);
+}
+
+static void report(const Settings *settings, const Result *result) {
+    output_progress("");
+    if (!settings->json)
+        table_row(result);
+    Json record;
+    json_begin(&record);
+    record_result(&record, result);
+    output_record(settings, &record);
+    if (result->status == FAIL || result->refused)
+        fprintf(stderr, "offbench: %s %s %s: %s\n", result->point.workload->name,
+                result->point.variant.name, result->refused ? "was not run" : "is wrong", result->reason);
+}
+
+static int run_sweep(const Sweep *sweep) {
+    static Result result;
+    Storage storage = {0};
+    bool any_wrong = false;
+    bool all_refused = true;
+    for (int64_t number = 0; number < sweep->points; number++) {
+        Point point;
+        if (!sweep_point(sweep, number, &point))
+            continue;
+        show_progress(sweep, number, &point);
+        measure_point(&point, &storage, &result);
+        report(&sweep->settings, &result);
+        any_wrong |= result.status == FAIL;
+        all_refused &= result.refused;
+    }
+    storage_destroy(&storage);
+    return any_wrong ? EXIT_WRONG : all_refused ? EXIT_MACHINE : 0;
+}
+
+int command_run(Arguments *arguments) {
+    if (asks_for_help(arguments)) {
+        print_run_help(registry_find(*arguments->next));
+        return 0;
+    }
+    Sweep sweep;
+    sweep_describe(&sweep, take_workload(arguments));
+    sweep_parse(&sweep, arguments);
+    require_device(sweep.settings.spin);
+    output_open(&sweep.settings);
+    if (!sweep.settings.json)
+        table_header(sweep.workload);
+    markers_open(sweep.workload);
+    const int status = run_sweep(&sweep);
+    markers_close();
+    sweep_free(&sweep);
+    return status;
+}

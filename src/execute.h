@@ -1,0 +1,24 @@
+// One run of a variant, all steps, with its phases timed apart.
+#pragma once
+
+#include "storage.h"
+#include "timeline.h"
+
+typedef enum { ALLOCATE, UPLOAD, COMPUTE, DOWNLOAD, RELEASE, PRODUCE, PHASES } Phase;
+extern const char *const PHASE_NAMES[PHASES];
+
+typedef struct {
+    double seconds[PHASES];
+    Timeline timeline;
+} Run;
+
+// From the inputs, through poisoned outputs, to results in the host's arrays.
+// Resident arrays stay on the device afterwards.
+Run execute_from_start(const Point *point, Storage *storage, int64_t steps);
+
+// Again after that, for timing alone: it goes on from the state it finds, unless the workload
+// restarts.
+Run execute_again(const Point *point, Storage *storage);
+
+// What `run` would take if made again; resident data is not transferred twice.
+double seconds_to_repeat(const Point *point, const Run *run);

@@ -1,0 +1,67 @@
+#include "npy.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "array.h"
+#include "fail.h"
+
+// The magic, the version and the text's length come first; the data starts on a multiple of 64.
+enum { HEADER_BYTES = 128, TEXT_BYTES = HEADER_BYTES - 10 };
+
+static bool write_file(FILE *stream, const Array *array, const void *data) {
+    static const char *const DESCRIPTIONS[] = {
+        [F64] = "<f8", [F32] = "<f4", [I64] = "<i8", [I32] = "<i4", [I8] = "|i1"};
+    char shape[48];
+    char text[TEXT_BYTES];
+    snprintf(shape, sizeof shape, array->columns ? "%ld, %ld" : "%ld,", array->rows, array->columns);
+    snprintf(text, sizeof text, "{'descr': '%s', 'fortran_order': False, 'shape': (%s), }",
+             DESCRIPTIONS[array->type], shape);
+    fprintf(stream, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, TEXT_BYTES, 0, TEXT_BYTES - 1, text);
+    const size_t bytes = (size_t)array_bytes(array);
+    const bool written = fwrite(data, 1, bytes, stream) == bytes;
+    return fclose(stream) == 0 && written;
+}
+
+void npy_save(const char *folder, const Array *array, const void *data) {
+    char path[PATH_MAX];
+    char draft[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s/%s.npy", folder, array->name);
+    snprintf(draft, sizeof draft, "%s.%d.part", path, getpid());
+    FILE *stream = fopen(draft, "wb");
+    if (stream && write_file(stream, array, data) && rename(draft, path) == 0)
+        return;
+    const int cause = errno;
+    unlink(draft);
+    fail(EXIT_USAGE, "cannot write %s: %s", path, strerror(cause));
+}
+
+void npy_prepare_folder(const char *folder, double bytes) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/", folder);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST)
+            fail(EXIT_USAGE, "cannot make the folder %s: %s", path, strerror(errno));
+        *slash = '/';
+    }
+    // Permission bits do not tell: root passes them, and a read-only mount ignores them.
+    snprintf(path, sizeof path, "%s/.offbench.%d.part", folder, getpid());
+    FILE *trial = fopen(path, "wb");
+    if (!trial)
+        fail(EXIT_USAGE, "cannot write in %s: %s", folder, strerror(errno));
+    fclose(trial);
+    unlink(path);
+    struct statvfs disk;
+    if (statvfs(folder, &disk) != 0)
+        return;
+    const double available = (double)disk.f_bavail * (double)disk.f_frsize;
+    if (available < bytes)
+        fail(EXIT_USAGE, "no space in %s: the arrays need %.0f bytes, and %.0f are available", folder,
+             bytes, available);
+}

@@ -1,0 +1,67 @@
+#include "point.h"
+
+#include "device.h"
+#include "registry.h"
+
+const char *const DATA_NAMES[] = {"resident", "copy", NULL};
+const char *const MEMORY_NAMES[] = {"pinned", "pageable", NULL};
+
+// Far beyond any memory, yet safe to round up to a tile.
+static const double LARGEST_COUNTED_SIZE = 0x1p62;
+
+const Settings DEFAULT_SETTINGS = {.spin = true, .budget_seconds = 1, .limit_seconds = 1800};
+
+int64_t small_size(const Workload *workload) {
+    return workload->small_size ? workload->small_size
+                                : larger((int64_t)workload->size.least,
+                                         smaller((int64_t)workload->size.initial, 64));
+}
+
+Parameter size_parameter(const Workload *workload) {
+    Parameter size = workload->size;
+    size.name = "size";
+    size.help = size.help ? size.help : "the problem's size";
+    size.least = fmax(size.least, 1);
+    size.most = size.most > 0 ? size.most : INFINITY;
+#ifdef OFFBENCH_EMULATED
+    size.initial = (double)small_size(workload);
+#endif
+    return size;
+}
+
+Point point_default(const Workload *workload, int variant, const Settings *settings) {
+    Point point = {.workload = workload,
+                   .variant = variant_at(workload, variant),
+                   .problem = {.steps = 1, .seed = 1},
+                   .block = DEFAULT_BLOCK,
+                   .settings = settings};
+    point_set_size(&point, size_parameter(workload).initial);
+    for (int o = 0; o < option_count(workload); o++)
+        point.problem.option[o] = workload->options[o].initial;
+    return point;
+}
+
+void point_set_size(Point *point, double size) {
+    point->size = size;
+    point->problem.n = (int64_t)fmin(size, LARGEST_COUNTED_SIZE);
+}
+
+bool point_is_reference(const Point *point) {
+    return point->variant.run == point->workload->reference;
+}
+
+bool point_leaves_host(const Point *point) {
+    return !point_is_reference(point) && device_get()->own_memory;
+}
+
+Cost point_cost(const Point *point) {
+    Cost (*cost)(const Problem *) = point->variant.cost ? point->variant.cost : point->workload->cost;
+    if (point->data == RESIDENT)
+        return cost(&point->problem);
+    // A call for each step cannot share a pass over memory between steps.
+    Problem one_step = point->problem;
+    one_step.steps = 1;
+    const Cost step = cost(&one_step);
+    const double steps = (double)point->problem.steps;
+    return (Cost){step.flops * steps, step.bytes * steps, step.items * steps, step.type};
+}

@@ -1,0 +1,45 @@
+// One point of a sweep: what to run, and how.
+#pragma once
+
+#include "workload.h"
+
+enum { DEFAULT_BLOCK = 256 };
+
+typedef enum { RESIDENT, COPY_EVERY_STEP } DataMode;
+typedef enum { PINNED, PAGEABLE } HostMemory;
+extern const char *const DATA_NAMES[], *const MEMORY_NAMES[];
+
+// What holds for every point of a command.
+typedef struct {
+    const char *load, *save, *out; // NULL when not given
+    bool json, verify_full, force, dry_run, spin;
+    double budget_seconds; // for one point's timed runs
+    double limit_seconds;  // a run estimated to take longer is refused
+    int repeats;           // 0: until the median is steady
+} Settings;
+
+extern const Settings DEFAULT_SETTINGS;
+
+typedef struct {
+    const Workload *workload;
+    Variant variant;
+    Problem problem; // without arrays
+    double size;     // as asked for, which may exceed an int64_t; INFINITY for max
+    int block;       // as asked for
+    int threads;     // of the CPU; 0 for all
+    DataMode data;
+    HostMemory memory;
+    const Settings *settings;
+} Point;
+
+// A variant at its workload's defaults.
+Point point_default(const Workload *workload, int variant, const Settings *settings);
+void point_set_size(Point *point, double size);
+
+bool point_is_reference(const Point *point);
+bool point_leaves_host(const Point *point); // runs on a device with its own memory
+Cost point_cost(const Point *point);
+
+// The range of --size, with its default in this build.
+Parameter size_parameter(const Workload *workload);
+int64_t small_size(const Workload *workload);

@@ -1,0 +1,95 @@
+#include "registry.h"
+
+#include <string.h>
+
+#include "fail.h"
+
+enum { MAX_WORKLOADS = 64 };
+
+static const Workload *workloads[MAX_WORKLOADS + 1];
+static int workload_count;
+
+static const char *missing_field(const Workload *workload) {
+    if (!workload->arrays)
+        return "arrays";
+    if (!workload->cost)
+        return "cost";
+    if (!workload->reference)
+        return "reference";
+    if (!(workload->size.initial >= 1))
+        return "size.initial";
+    if (workload->chaotic && !workload->expect)
+        return "expect";
+    for (int v = 1; v < variant_count(workload); v++)
+        if (!variant_at(workload, v).run)
+            return "variants[].run";
+    return NULL;
+}
+
+void registry_add(const Workload *workload) {
+    if (!workload->name)
+        fail(EXIT_USAGE, "a workload has no name");
+    if (missing_field(workload))
+        fail(EXIT_USAGE, "workload %s does not set %s", workload->name, missing_field(workload));
+    if (registry_find(workload->name))
+        fail(EXIT_USAGE, "two workloads are named %s", workload->name);
+    if (workload_count == MAX_WORKLOADS)
+        fail(EXIT_USAGE, "a program holds at most %d workloads", MAX_WORKLOADS);
+    int place = workload_count++;
+    for (; place > 0 && strcmp(workloads[place - 1]->name, workload->name) > 0; place--)
+        workloads[place] = workloads[place - 1];
+    workloads[place] = workload;
+}
+
+const Workload *registry_at(int index) {
+    return workloads[index];
+}
+
+const Workload *registry_find(const char *name) {
+    for (int w = 0; w < workload_count; w++)
+        if (strcmp(workloads[w]->name, name) == 0)
+            return workloads[w];
+    return NULL;
+}
+
+int variant_count(const Workload *workload) {
+    int count = 0;
+    while (count < MAX_VARIANTS && workload->variants[count].name)
+        count++;
+    return count + 1;
+}
+
+Variant variant_at(const Workload *workload, int index) {
+    if (index > 0)
+        return workload->variants[index - 1];
+    return (Variant){.name = "reference",
+                     .idea = "Sequential C on one CPU core: the baseline.",
+                     .run = workload->reference,
+                     .fixed_team = true};
+}
+
+int variant_find(const Workload *workload, const char *name) {
+    for (int v = 0; v < variant_count(workload); v++)
+        if (strcmp(variant_at(workload, v).name, name) == 0)
+            return v;
+    return -1;
+}
+
+int default_variant(const Workload *workload) {
+    const int tuned = variant_find(workload, "tuned");
+    return tuned >= 0 ? tuned : variant_count(workload) - 1;
+}
+
+int option_count(const Workload *workload) {
+    int count = 0;
+    while (count < MAX_OPTIONS && workload->options[count].name)
+        count++;
+    return count;
+}
+
+int task_count(const Workload *workload) {
+    int count = 0;
+    while (count < MAX_TASKS && workload->tasks[count].name)
+        count++;
+    return count;
+}

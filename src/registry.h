@@ -1,0 +1,16 @@
+// The workloads linked into this program, in alphabetical order.
+#pragma once
+
+#include "workload.h"
+
+const Workload *registry_at(int index); // NULL after the last
+const Workload *registry_find(const char *name);
+
+// A workload's variants, with `reference` as number 0.
+int variant_count(const Workload *workload);
+Variant variant_at(const Workload *workload, int index);
+int variant_find(const Workload *workload, const char *name); // -1 when there is none
+int default_variant(const Workload *workload);
+
+int option_count(const Workload *workload);
+int task_count(const Workload *workload);

@@ -1,0 +1,147 @@
+// The tuned kernels, each a target task with its dependencies. `tuned` waits for each before it
+// launches the next; `tasks` creates all four and lets the dependencies order them.
+#include "crunch.h"
+
+// function_c keeps this many vectors in flight for each thread.
+enum { IN_FLIGHT = 4 };
+
+// The elements of x or z that one team makes.
+enum { CHUNK = GPU_OR_CPU(1024, 16384) };
+
+// One team: the work is a 1/N share of function_c's, and needs no second stage this way.
+static void tuned_a(const double *u, const double *v, double *s, int64_t n) {
+#pragma omp target teams num_teams(1) thread_limit(TEAM_WIDTH(256)) nowait FUNCTION_A_DEPENDS
+    {
+        TeamScratch scratch;
+#pragma omp parallel
+        {
+            stamp_start(FUNCTION_A, 0);
+            const int width = omp_get_num_threads();
+            Doubles sums = {0};
+#pragma GCC unroll 8
+            for (int64_t k = omp_get_thread_num(); k < n / DOUBLES; k += width)
+                sums += ((const Doubles *)u)[k] * ((const Doubles *)v)[k];
+            double sum = 0;
+            for (int lane = 0; lane < DOUBLES; lane++)
+                sum += sums[lane];
+            for (int64_t i = n - n % DOUBLES + omp_get_thread_num(); i < n; i += width)
+                sum += u[i] * v[i];
+            sum = team_sum(sum, &scratch);
+            if (omp_get_thread_num() == 0)
+                *s = sum;
+            stamp_end(FUNCTION_A);
+        }
+    }
+}
+
+static void tuned_b(const double *u, const double *v, double *x, int64_t n, int width) {
+    const int64_t chunks = pieces_of(n, CHUNK);
+#pragma omp target teams distribute num_teams(team_count(chunks)) thread_limit(width) nowait FUNCTION_B_DEPENDS
+    for (int64_t chunk = 0; chunk < chunks; chunk++) {
+#pragma omp parallel
+        {
+            stamp_start(FUNCTION_B, chunk);
+#pragma omp for simd schedule(static, FLOATS)
+            for (int64_t i = chunk * CHUNK; i < smaller(n, (chunk + 1) * CHUNK); i++)
+                x[i] = u[i] + v[i];
+            stamp_end(FUNCTION_B);
+        }
+    }
+}
+
+// This thread's share of the sum of A[k] * x over [begin, end), with neighbouring threads on
+// neighbouring vectors. When N is odd, a row may start or end in the middle of a vector.
+INLINE double share_of_row(const double *A, int64_t begin, int64_t end, double x) {
+    const int thread = omp_get_thread_num(), width = omp_get_num_threads();
+    const int64_t body_begin = smaller(round_up(begin, DOUBLES), end);
+    const int64_t vector_count = (end - body_begin) / DOUBLES;
+    const Doubles *vectors = (const Doubles *)(A + body_begin);
+    Doubles sums[IN_FLIGHT] = {0};
+    int64_t k = thread;
+    for (; k + (IN_FLIGHT - 1) * width < vector_count; k += IN_FLIGHT * width)
+        UNROLL for (int f = 0; f < IN_FLIGHT; f++)
+            sums[f] += vectors[k + f * width] * x;
+    for (; k < vector_count; k += width)
+        sums[0] += vectors[k] * x;
+    double sum = 0;
+    UNROLL for (int e = 0; e < IN_FLIGHT * DOUBLES; e++)
+        sum += sums[e / DOUBLES][e % DOUBLES];
+    for (k = begin + thread; k < body_begin; k += width)
+        sum += A[k] * x;
+    for (k = body_begin + vector_count * DOUBLES + thread; k < end; k += width)
+        sum += A[k] * x;
+    return sum;
+}
+
+// A team for each row. `A` holds the rows from `first` on.
+static void tuned_c(const double *A, const double *x, double *y, int64_t first, int64_t rows, int64_t n, int width) {
+#pragma omp target teams distribute num_teams(team_count(rows)) thread_limit(width) nowait FUNCTION_C_DEPENDS
+    for (int64_t row = 0; row < rows; row++) {
+        TeamScratch scratch;
+#pragma omp parallel
+        {
+            note_team();
+            stamp_start(FUNCTION_C, first + row);
+            const double sum = team_sum(share_of_row(A, row * n, (row + 1) * n, x[first + row]), &scratch);
+            if (omp_get_thread_num() == 0)
+                y[first + row] = sum;
+            stamp_end(FUNCTION_C);
+        }
+    }
+}
+
+static void tuned_d(const double *s, const double *x, const double *y, double *z, int64_t n, int width) {
+    const int64_t chunks = pieces_of(n, CHUNK);
+#pragma omp target teams distribute num_teams(team_count(chunks)) thread_limit(width) nowait FUNCTION_D_DEPENDS
+    for (int64_t chunk = 0; chunk < chunks; chunk++) {
+#pragma omp parallel
+        {
+            stamp_start(FUNCTION_D, chunk);
+            const double scale = *s;
+#pragma omp for simd schedule(static, FLOATS)
+            for (int64_t i = chunk * CHUNK; i < smaller(n, (chunk + 1) * CHUNK); i++)
+                z[i] = (i % 2 == 0 ? scale : 1) * x[i] + y[i];
+            stamp_end(FUNCTION_D);
+        }
+    }
+}
+
+// The one panel is written again and again, so each function_c must end before the next begins.
+static void launch_c(const Problem *p, int width) {
+    for (int64_t first = 0; first < p->n; first += panel_rows(p)) {
+        const int64_t rows = smaller(panel_rows(p), p->n - first);
+        crunch_produce_on_device(p, first, rows);
+        tuned_c(p->array[MATRIX], p->array[X], p->array[Y], first, rows, p->n, width);
+        if (in_panels(p)) {
+#pragma omp taskwait
+        }
+    }
+}
+
+void crunch_tuned(Problem *p) {
+    const int width = TEAM_WIDTH(p->block);
+    for (int64_t step = 0; step < p->steps; step++) {
+        tuned_a(p->array[U], p->array[V], p->array[S], p->n);
+#pragma omp taskwait
+        tuned_b(p->array[U], p->array[V], p->array[X], p->n, width);
+#pragma omp taskwait
+        launch_c(p, width);
+#pragma omp taskwait
+        tuned_d(p->array[S], p->array[X], p->array[Y], p->array[Z], p->n, width);
+#pragma omp taskwait
+    }
+}
+
+// Two host threads, one for each branch of the graph. The long branch is created first.
+void crunch_tasks(Problem *p) {
+    const int width = TEAM_WIDTH(p->block);
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    for (int64_t step = 0; step < p->steps; step++) {
+        tuned_b(p->array[U], p->array[V], p->array[X], p->n, width);
+        tuned_a(p->array[U], p->array[V], p->array[S], p->n);
+        launch_c(p, width);
+        tuned_d(p->array[S], p->array[X], p->array[Y], p->array[Z], p->n, width);
+#pragma omp taskwait
+    }
+}

@@ -1,0 +1,89 @@
+// saxpy: y = alpha * x + y, on float32 vectors of any length n.
+#include "workload.h"
+
+enum { X, Y };  // arrays
+enum { ALPHA }; // options
+
+static void reference(Problem *p) {
+    const float *x = p->array[X];
+    float *y = p->array[Y];
+    const float alpha = (float)p->option[ALPHA];
+    for (int64_t step = 0; step < p->steps; step++)
+        for (int64_t i = 0; i < p->n; i++)
+            y[i] = alpha * x[i] + y[i];
+}
+
+static void naive(Problem *p) {
+    const float *x = p->array[X];
+    float *y = p->array[Y];
+    const float alpha = (float)p->option[ALPHA];
+    const int64_t n = p->n;
+    for (int64_t step = 0; step < p->steps; step++) {
+#pragma omp target teams distribute parallel for thread_limit(p->block)
+        for (int64_t i = 0; i < n; i++)
+            y[i] = alpha * x[i] + y[i];
+    }
+}
+
+// A whole vector for each thread, and as many teams as that takes. The thread after the last
+// whole vector finishes the elements that are left.
+static void tuned(Problem *p) {
+    const float *x = p->array[X];
+    float *y = p->array[Y];
+    const float alpha = (float)p->option[ALPHA];
+    const int64_t n = p->n, vectors = n / FLOATS;
+    const int width = TEAM_WIDTH(p->block), teams = team_count(pieces_of(vectors + 1, width));
+    for (int64_t step = 0; step < p->steps; step++) {
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(width)
+        for (int64_t v = 0; v <= vectors; v++) {
+            if (v < vectors)
+                ((Floats *)y)[v] = alpha * ((const Floats *)x)[v] + ((Floats *)y)[v];
+            else
+                for (int64_t i = vectors * FLOATS; i < n; i++)
+                    y[i] = alpha * x[i] + y[i];
+            if (v == 0)
+                note_team();
+        }
+    }
+}
+
+static Arrays arrays(const Problem *p) {
+    return (Arrays){{[X] = {"x", F32, INPUT, p->n}, [Y] = {"y", F32, UPDATED, p->n}}};
+}
+
+static double fill(const Problem *p, int array, int64_t index) {
+    return 2 * random_unit(p->seed, array, index) - 1;
+}
+
+static Cost cost(const Problem *p) {
+    const double elements = (double)p->n * (double)p->steps;
+    return (Cost){.flops = 2 * elements, .bytes = 12 * elements, .items = elements, .type = F32};
+}
+
+// Every step rounds a product and a sum, neither larger than the sizes of all terms together.
+static Expected expect(const Problem *p, int array, int64_t i) {
+    const double steps = (double)p->steps;
+    const double added = steps * (float)p->option[ALPHA] * ((const float *)p->array[X])[i];
+    const double y = ((const float *)p->array[Y])[i];
+    return (Expected){y + added, steps * (FLT_EPSILON * (fabs(y) + fabs(added)) + FLT_TRUE_MIN)};
+}
+
+static const Workload saxpy = {
+    .name = "saxpy",
+    .summary = "y = alpha * x + y in float32: two flops for twelve bytes.",
+    .item = "element",
+    .size = {.help = "elements", .initial = 1 << 26},
+    .small_size = 1003,
+    .options = {[ALPHA] = {"alpha", "the factor", 2, -1e30, 1e30, .real = true}},
+    .arrays = arrays,
+    .fill = fill,
+    .cost = cost,
+    .reference = reference,
+    .variants =
+        {
+            {"naive", "The loop with one directive.", naive},
+            {"tuned", "A whole vector for each thread keeps more bytes in flight.", tuned},
+        },
+    .expect = expect,
+};
+REGISTER_WORKLOAD(saxpy)

@@ -1,0 +1,60 @@
+# How one build is made. `make NAME` has a script choose the compiler and flags and write them to
+# $(BUILD)/NAME/config.mk; it then runs Make again with CONFIG=NAME, which selects the rules below.
+BUILDS := host offload emulated gprof likwid sanitized
+
+HARNESS := $(filter-out src/classic.c,$(wildcard src/*.c))
+COMMANDS := $(wildcard src/commands/*.c src/ceilings/*.c)
+KERNELS := $(wildcard src/workloads/*.c src/workloads/*/*.c)
+
+# Make's own default for CC is no choice of the user's.
+CHOSEN_CC := $(if $(filter default,$(origin CC)),,$(CC))
+CONFIGURE = CC='$(CHOSEN_CC)' HOST_ARCH='$(HOST_ARCH)' EXTRA_CFLAGS='$(CFLAGS)' tools/configure.sh
+
+# $(call build,NAME,TARGET)
+build = $(CONFIGURE) $(1) '$(BUILD)' && $(SUBMAKE) CONFIG=$(1) $(2)
+
+.PHONY: $(BUILDS) number_crunching loopgpu taskgpu
+$(BUILDS):
+	+@$(call build,$@,$(BUILD)/$@/offbench)
+
+ifdef CONFIG
+OUT := $(BUILD)/$(CONFIG)
+include $(OUT)/config.mk
+
+objects = $(patsubst %.c,$(OUT)/%.o,$(1))
+COMPILE = $(COMPILER) $(FLAGS) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc -I$(MACHINE) -MMD -MP
+CORE := $(call objects,$(HARNESS) $($(CONFIG)_SOURCES)) $(OUT)/build-info.o
+USERS := $(patsubst /%.c,$(OUT)/users/%.o,$(abspath $(WORKLOADS)))
+
+$(OUT)/%.o: %.c $(OUT)/config.mk
+	@mkdir -p $(@D)
+	@$(COMPILE) -c $< -o $@
+
+$(OUT)/users/%.o: /%.c $(OUT)/config.mk
+	@mkdir -p $(@D)
+	@$(COMPILE) -c $< -o $@
+
+$(filter-out $(wildcard $(abspath $(WORKLOADS))),$(abspath $(WORKLOADS))):
+	@echo "WORKLOADS: there is no file $@ (separate files with spaces; a path cannot hold one)" >&2; false
+
+# Rewritten only when its text changes, which a change of WORKLOADS does too.
+$(OUT)/build-info.c: FORCE
+	@tools/build-info.sh $@ '$(VERSION)' '$(COMPILER)' '$(FLAGS)' '$(CUDA_VERSION)' '$(ARCHITECTURES)' '$(USERS)'
+
+$(OUT)/build-info.o: $(OUT)/build-info.c
+	@$(COMPILE) -c $< -o $@
+
+$(OUT)/offbench: $(CORE) $(call objects,$(COMMANDS) $(KERNELS)) $(USERS)
+	@$(COMPILER) $(FLAGS) $^ $(LIBRARIES) -o $@
+	@echo "Built $@"
+
+$(OUT)/classic-%.o: src/classic.c $(OUT)/config.mk
+	@$(COMPILE) -DCLASSIC_VARIANT='"$*"' -c $< -o $@
+
+$(OUT)/classic-%: $(OUT)/classic-%.o $(CORE) $(call objects,$(wildcard src/workloads/crunch/*.c))
+	@$(COMPILER) $(FLAGS) $^ $(LIBRARIES) -o $@
+
+.PRECIOUS: $(OUT)/%.o $(OUT)/classic-%.o
+$(OUT)/%.d: ;
+-include $(shell find $(OUT) -name '*.d')
+endif
