@@ -1,0 +1,1 @@
+"""Running a study's missing points through a cluster's scheduler."""

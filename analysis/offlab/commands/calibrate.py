@@ -1,0 +1,139 @@
+"""Find the size or step count at which the sequential baseline takes a given time.
+
+  offlab calibrate matmul --set type=f32       the size that takes 60 s
+  offlab calibrate heat --size 1024 --seconds 10    the steps that take 10 s at that size
+
+The size is varied unless --size is given. If no size that fits in memory would take long enough,
+the steps are varied instead. The answer has been run and checked, not only predicted.
+"""
+
+import argparse
+import functools
+import json
+import math
+import shlex
+import sys
+from dataclasses import dataclass, replace
+
+from offlab import program
+from offlab.errors import MachineError, OfflabError, UsageError
+from offlab.program import Program
+from offlab.records import Record
+from offlab.studies import study, toml_table
+from offlab.studies.calibration import OutOfRangeError, Trial, search
+from offlab.studies.points import Batch, Value
+from offlab.units import with_prefix
+
+LONGEST_SECONDS = 86_400
+SHORTEST_SECONDS = 1e-9  # a coarse clock may read 0
+
+
+class WrongResultError(OfflabError):
+    status = 1
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A workload's reference, with everything fixed but `axis`."""
+
+    offbench: Program
+    batch: Batch
+    axis: str
+
+    def arguments(self, value: Value) -> list[str]:
+        return replace(self.batch, axes=self.batch.axes | {self.axis: [value]}).arguments()
+
+    def preview(self, value: Value) -> Record:
+        return self.offbench.call(*self.arguments(value), "--dry-run")[0]
+
+    def values(self) -> range:
+        parameters = self.offbench.workloads[self.batch.workload]["parameters"]
+        axis = next(each for each in parameters if each["name"] == self.axis)
+        most = self.preview("max")["params"]["size"] if self.axis == "size" else axis["max"]
+        return range(int(axis["min"]), int(most) + 1)
+
+    def work(self, value: int) -> float:
+        record = self.preview(value)
+        return float(record["flops"] + record["bytes"]) or value
+
+    def seconds(self, value: int) -> float:
+        record = self.offbench.call(*self.arguments(value), "--budget", 0.05, "--force")[0]
+        if record["status"] != "pass":
+            error = WrongResultError if record["status"] == "fail" else MachineError
+            raise error(f"{self.batch.workload} at {self.axis} {value}: {record['reason']}")
+        seconds = max(float(record["seconds"]), SHORTEST_SECONDS)
+        print(f"  {self.axis} {value}: {with_prefix(seconds, 's')}", file=sys.stderr, flush=True)
+        return seconds
+
+    def calibrate(self, target: float, tolerance: float) -> Trial:
+        return search(self.seconds, functools.cache(self.work), self.values(), target, tolerance)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("workload")
+    parser.add_argument("--seconds", type=float, default=60, help="the time (default: 60)")
+    fixed = parser.add_mutually_exclusive_group()
+    fixed.add_argument("--size", help="keep this size, and vary the steps")
+    fixed.add_argument("--steps", help="keep these steps, and vary the size")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="a workload's own option"
+    )
+    parser.add_argument(
+        "--tolerance", type=float, default=0.05, help="a share of the time (default: 0.05)"
+    )
+    parser.add_argument("--json", action="store_true", help="print the answer as JSON")
+    program.add_argument(parser, default="host")
+
+
+def main(args: argparse.Namespace) -> int:
+    if not 0 < args.seconds <= LONGEST_SECONDS:
+        raise UsageError(f"--seconds must be above 0 and at most {LONGEST_SECONDS}")
+    if not 0 < args.tolerance < 1:
+        raise UsageError("--tolerance must lie between 0 and 1")
+    baseline, found = solve(baseline_of(args), args)
+    within = abs(found.seconds / args.seconds - 1) <= args.tolerance
+    fixed = (
+        baseline.batch.defaults | baseline.batch.combinations()[0] | {baseline.axis: found.value}
+    )
+    command = shlex.join(["offbench", *baseline.arguments(found.value)])
+    if args.json:
+        answer = {"workload": args.workload, "size": fixed["size"], "steps": fixed["steps"]}
+        answer |= {"seconds": found.seconds, "within_tolerance": within, "command": command}
+        print(json.dumps(answer))
+        return 0
+    print(
+        f"Sequential {args.workload} takes {with_prefix(found.seconds, 's')} at size "
+        f"{fixed['size']}, steps {fixed['steps']}, on {baseline.offbench.info['host']['cpu']}:\n"
+        f"  {command}"
+    )
+    if not within:
+        print(f"No trial came within {args.tolerance:.0%} of {args.seconds:g} s; this was nearest.")
+    return 0
+
+
+def baseline_of(args: argparse.Namespace) -> Baseline:
+    offbench = program.find(args.program)
+    given = {name: value for name in ("size", "steps") if (value := getattr(args, name))}
+    options = toml_table.table_of("--set", dict(text.partition("=")[::2] for text in args.set))
+    table = toml_table.Table("calibrate", options.entries | given | {"variant": "reference"})
+    workload = offbench.workloads[table.choice("workload", args.workload, offbench.workloads)]
+    own = [each["name"] for each in workload["parameters"] if each["own"]]
+    options.allow_only([toml_table.key_of(name) for name in [*own, "seed"]])
+    batch = study.sweep_of(table, workload, "host")
+    if math.prod(map(len, batch.axes.values())) > 1:
+        raise UsageError("calibrate takes one value for each option, not a list or a range")
+    return Baseline(offbench, batch, "steps" if args.size else "size")
+
+
+def solve(baseline: Baseline, args: argparse.Namespace) -> tuple[Baseline, Trial]:
+    try:
+        return baseline, baseline.calibrate(args.seconds, args.tolerance)
+    except OutOfRangeError as error:
+        problem = (
+            f"the most that is possible here, {baseline.axis} {error.largest.value}, would take "
+            f"only about {with_prefix(error.largest.seconds, 's')}"
+        )
+        if args.steps or baseline.axis == "steps":
+            raise MachineError(problem) from None
+    print(f"offlab: {problem}; varying the steps at the default size", file=sys.stderr)
+    return solve(replace(baseline, axis="steps"), args)

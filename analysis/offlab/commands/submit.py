@@ -1,0 +1,87 @@
+"""Submit the missing points of studies to a cluster, as job arrays.
+
+  offlab submit saxpy --site generic
+  offlab submit heat --site my-site.toml --dry-run    only write the scripts
+  offlab submit heat --site anvil --account abc123
+
+Points that have a record, or whose task is still in the queue, are left out. So after a task
+is cancelled or runs out of time, give the same command again. `offlab status` shows progress.
+"""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from offlab import program
+from offlab.clusters import jobs, nodes, schedulers, site
+from offlab.clusters.site import Site
+from offlab.studies import options, plan, shipped
+from offlab.studies.logbook import Logbook, settled
+from offlab.studies.machine import Machine
+from offlab.studies.plan import Plan
+from offlab.studies.points import Batch, counted, points_of, remaining
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_studies(parser)
+    sites = ", ".join(shipped.names("sites"))
+    parser.add_argument("--site", required=True, help=f"{sites}, or a .toml file")
+    parser.add_argument("--account", help="the account to charge")
+    parser.add_argument(
+        "--max-tasks",
+        type=int,
+        metavar="N",
+        help="the most tasks in an array (default: the site's)",
+    )
+    program.add_argument(parser)
+    parser.add_argument("--dry-run", action="store_true", help="write the scripts; submit nothing")
+
+
+def main(args: argparse.Namespace) -> int:
+    profile = site.load(args.site, args.account, args.max_tasks)
+    machine = nodes.of_site(profile, args.program)
+    plans = plan.make_all(args.studies, machine)
+    if profile.note:
+        print(f"{profile.name}: {profile.note}")
+    if "gpu" in machine.programs and profile.parts["gpu"].shared_gpu:
+        print(f"{profile.name}: other jobs may share the GPU, and slow it (shared_gpu is set)")
+    for study in plans:
+        for sentence in study.not_run:
+            print(f"{study.study}: {sentence}")
+        logbook = Logbook(args.out / study.study, machine.name)
+        with logbook.held():
+            if missing := find_missing(study, logbook, args.retry_skipped):
+                send(study.study, missing, profile, machine, jobs.new_folder(logbook), args.dry_run)
+    return 0 if all(study.batches for study in plans) else 3
+
+
+def find_missing(study: Plan, logbook: Logbook, retry_skipped: bool) -> list[Batch]:
+    waiting = jobs.in_queue(logbook, schedulers.queues())
+    done = settled(logbook.latest(), retry_skipped)
+    logbook.save_plan(study.batches)
+    points = set(points_of(study.batches))
+    missing = points - done - set(waiting)
+    print(
+        f"{study.study}: {counted(len(points))}: {len(points & done)} done, "
+        f"{len(points - done - missing)} in the queue, {len(missing)} to submit"
+    )
+    return remaining(study.batches, points - missing)
+
+
+def send(
+    study: str, missing: list[Batch], profile: Site, machine: Machine, folder: Path, dry_run: bool
+) -> None:
+    scheduler = schedulers.SCHEDULERS[profile.scheduler]
+    for kind in dict.fromkeys(batch.kind for batch in missing):
+        batches = [batch for batch in missing if batch.kind == kind]
+        part = profile.parts[nodes.part_for(kind)]
+        script = jobs.write(folder, study, profile, part, machine.programs[kind], batches)
+        tasks = counted(jobs.task_count(part, batches), "task")
+        what = f"{study}: {counted(len(points_of(batches)), f'{kind} point')} in {tasks}"
+        if dry_run:
+            command = (
+                f"cd {shlex.quote(str(folder))} && {scheduler.submit_command[0]} {script.name}"
+            )
+            print(f"{what}: wrote {script}; to submit it: {command}")
+        else:
+            print(f"{what}: job {scheduler.submit(script)}, from {script}", flush=True)

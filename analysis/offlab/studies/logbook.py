@@ -1,0 +1,95 @@
+"""One machine's part of a study's folder: what was asked for, and what the records show."""
+
+import fcntl
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from offlab import records
+from offlab.errors import UsageError
+from offlab.records import Record
+from offlab.studies.points import Batch, Point
+
+
+def file_name(text: str) -> str:
+    """Safe in any shell, scheduler or file system, and different for different texts."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", text):
+        return text
+    words = re.findall(r"[a-z0-9]+", re.sub(r"\((r|tm)\)", "", text.lower()))
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
+    return "-".join([*words, digest])[-80:].lstrip("-")
+
+
+def save_batches(path: Path, batches: Iterable[Batch], **facts: Any) -> None:
+    """Replaces the file in one step, so that a kill leaves the old one or the new."""
+    draft = path.with_name(f"{path.name}.draft")
+    draft.write_text(json.dumps({**facts, "batches": [asdict(batch) for batch in batches]}) + "\n")
+    draft.replace(path)
+
+
+def load_batches(path: Path, *facts: str) -> tuple[list[Batch], list[Any]]:
+    try:
+        saved = json.loads(path.read_text())
+        return [Batch(**batch) for batch in saved["batches"]], [saved[fact] for fact in facts]
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(f"{path}: damaged; remove it, which loses no records") from None
+
+
+@dataclass(frozen=True)
+class Logbook:
+    folder: Path  # the study's
+    machine: str
+
+    def path(self, suffix: str = "") -> Path:
+        return self.folder / f"{file_name(self.machine)}{suffix}"
+
+    def save_plan(self, batches: list[Batch]) -> None:
+        save_batches(self.path(".plan"), batches, machine=self.machine)
+
+    def latest(self) -> dict[Point, Record]:
+        """This machine's last record of each point, whichever file it has been moved to."""
+        found = records.read([self.folder]) if self.folder.is_dir() else []
+        ours = [record for record in found if record.get("machine") == self.machine]
+        ours.sort(key=lambda record: str(record.get("date")))
+        return {Point.of_record(record): record for record in ours}
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps a second offlab from measuring or submitting the same points."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self.path(".lock").open("a") as file:
+            if not _try_lock(file, fcntl.LOCK_EX):
+                raise UsageError(f"{self.folder}: another offlab is at work on this study")
+            yield
+
+    def is_held(self) -> bool:
+        if not self.path(".lock").exists():
+            return False
+        with self.path(".lock").open() as file:
+            return not _try_lock(file, fcntl.LOCK_SH)
+
+
+def _try_lock(file: IO[str], mode: int) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:
+        pass  # some cluster file systems have no locks
+    return True
+
+
+def settled(latest: dict[Point, Record], retry_skipped: bool) -> set[Point]:
+    """The points not to measure again. A failed one is not among them: it measured nothing."""
+    kept = ("pass",) if retry_skipped else ("pass", "skipped")
+    return {point for point, record in latest.items() if record["status"] in kept}
+
+
+def tally(points: Iterable[Point], latest: dict[Point, Record]) -> Counter[str]:
+    return Counter(latest[point]["status"] if point in latest else "missing" for point in points)

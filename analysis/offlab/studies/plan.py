@@ -1,0 +1,55 @@
+"""Placing a study's sweeps on a machine's devices."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from offlab.errors import UsageError
+from offlab.studies.machine import Machine
+from offlab.studies.points import Batch, Point, counted, points_of
+from offlab.studies.study import Study, load
+
+# None of these changes what the sequential reference does.
+NOT_FOR_REFERENCE = ("data", "memory", "block", "threads")
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: str
+    batches: list[Batch]  # no point is in two of them
+    not_run: list[str]  # sentences about the sweeps that this machine cannot serve
+
+
+def make_all(names: list[str], machine: Machine) -> list[Plan]:
+    """Reads every study before any is run, so that a slip in the last shows at once."""
+    plans = [make(load(name, machine.workloads), machine) for name in dict.fromkeys(names)]
+    for name, count in Counter(plan.study for plan in plans).items():
+        if count > 1:
+            raise UsageError(f"{count} studies are named {name!r}, and would share a folder")
+    return plans
+
+
+def make(study: Study, machine: Machine) -> Plan:
+    batches: list[Batch] = []
+    seen: set[Point] = set()
+    for sweep in study.sweeps:
+        for part in _placed(sweep, machine.best):
+            batches += part.without(seen)
+            seen.update(part.points())
+    not_run = []
+    for kind in sorted({batch.kind for batch in batches} - set(machine.programs)):
+        count = len(points_of(batch for batch in batches if batch.kind == kind))
+        not_run.append(f"{counted(count, f'{kind} point')} not run, as {machine.why_not(kind)}")
+    return Plan(study.name, [batch for batch in batches if batch.kind in machine.programs], not_run)
+
+
+def _placed(sweep: Batch, best: str) -> Iterator[Batch]:
+    """The reference goes to the host, wherever the sweep's other variants run."""
+    variants = sweep.axes.get("variant", [])
+    if "reference" in variants:
+        axes = {name: axis for name, axis in sweep.axes.items() if name not in NOT_FOR_REFERENCE}
+        yield replace(sweep, kind="host", axes=axes | {"variant": ["reference"]})
+        sweep = replace(
+            sweep, axes=sweep.axes | {"variant": [v for v in variants if v != "reference"]}
+        )
+    yield replace(sweep, kind=best if sweep.kind == "best" else sweep.kind)

@@ -1,0 +1,126 @@
+"""Points, and the batches of them that one offbench process measures."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from offlab.records import Record
+
+CEILINGS = "ceilings"
+LARGEST = "max"
+COMMON = ("size", "steps", "block", "seed", "threads")  # the rest are a workload's own options
+
+Value = str | float | None
+Values = dict[str, Value]
+Axes = dict[str, list[Value]]
+
+
+class Point(NamedTuple):
+    """What makes two measurements the same one."""
+
+    kind: str  # of device
+    workload: str
+    values: frozenset[tuple[str, Value]]
+
+    @classmethod
+    def of(cls, kind: str, workload: str, values: Values) -> "Point":
+        # As doubles, which is how offbench holds them.
+        held = {k: float(v) if isinstance(v, int) else v for k, v in values.items()}
+        return cls(kind, workload, frozenset(held.items()))
+
+    @classmethod
+    def of_record(cls, record: Record) -> "Point":
+        values: Values = {}
+        if record["workload"] != CEILINGS:
+            values = {key: record.get(key) for key in ("variant", "data", "memory")}
+            values |= record["params"] | record.get("asked", {})
+        return cls.of(record["device"]["kind"], record["workload"], values)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The product of its axes: one call of offbench."""
+
+    kind: str
+    workload: str
+    axes: Axes
+    flags: list[str]  # how to measure: the budget, the limit and so on
+    fixed_teams: list[str]  # variants to which the block does not apply
+    defaults: Values  # of the axes that the command line need not name
+
+    def combinations(self) -> list[Values]:
+        rows = itertools.product(*self.axes.values())
+        return [dict(zip(self.axes, row, strict=True)) for row in rows]
+
+    def point(self, values: Values) -> Point:
+        fixed: Values = {"block": None} if values.get("variant") in self.fixed_teams else {}
+        return Point.of(self.kind, self.workload, self.defaults | values | fixed)
+
+    def points(self) -> list[Point]:
+        return list(dict.fromkeys(map(self.point, self.combinations())))
+
+    def arguments(self) -> list[str]:
+        words = [CEILINGS] if self.workload == CEILINGS else ["run", self.workload]
+        for name, values in self.axes.items():
+            words += [f"--{name}", ",".join(map(str, values))]
+        return [*words, *self.flags]
+
+    def labels(self, study: str, machine: str) -> Record:
+        """The fields that offlab adds to this batch's records."""
+        # `params` shows what offbench settled on: the largest size, or crunch's panels.
+        axes = {name: [value] for name, value in self.defaults.items()} | self.axes
+        asked = {
+            name: value
+            for name, (value, *others) in axes.items()
+            if value == LARGEST or not (others or name in COMMON or isinstance(value, str))
+        }
+        return {"study": study, "machine": machine} | ({"asked": asked} if asked else {})
+
+    def without(self, points: set[Point]) -> list["Batch"]:
+        """Few batches that together measure exactly the rest."""
+        rest = [values for values in self.combinations() if self.point(values) not in points]
+        return [replace(self, axes=axes) for axes in products_covering(rest)]
+
+    def one_by_one(self) -> list["Batch"]:
+        distinct = {self.point(values): values for values in self.combinations()}
+        return [replace(self, axes={k: [v] for k, v in row.items()}) for row in distinct.values()]
+
+
+def products_covering(rows: list[Values]) -> list[Axes]:
+    """Joins rows that differ along one axis, axis by axis. A whole product becomes one."""
+    products: list[Axes] = [{name: [value] for name, value in row.items()} for row in rows]
+    # The block first, so that a fixed team's one point is never spread over two calls.
+    for name in sorted(rows[0] if rows else [], key=lambda name: name != "block"):
+        alike: dict[Any, list[Axes]] = defaultdict(list)
+        for axes in products:
+            others = tuple(tuple(values) for other, values in axes.items() if other != name)
+            # A record shows the size that `max` came to, so only a call of its own can be labelled.
+            alike[others, axes[name] == [LARGEST]].append(axes)
+        products = [
+            group[0] | {name: [value for axes in group for value in axes[name]]}
+            for group in alike.values()
+        ]
+    return products
+
+
+def points_of(batches: Iterable[Batch]) -> list[Point]:
+    return [point for batch in batches for point in batch.points()]
+
+
+def remaining(batches: Iterable[Batch], points: set[Point]) -> list[Batch]:
+    return [rest for batch in batches for rest in batch.without(points)]
+
+
+def describe(batch: Batch) -> str:
+    """One line, such as 'gpu saxpy variant=tuned size=1024'."""
+    shown = dict(batch.axes)
+    if "block" in shown and set(shown["variant"]) <= set(batch.fixed_teams):
+        del shown["block"]
+    settings = [f"{name}={','.join(map(str, values))}" for name, values in shown.items()]
+    return " ".join([batch.kind, batch.workload, *settings])
+
+
+def counted(count: int, noun: str = "point") -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,180 @@
+"""offlab run and status on this machine, with the real host program."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from offlab import records
+from study_helpers import (
+    fake_gpu,
+    no_gpu,
+    offlab,
+    sizes_in,
+    stalling,
+    stand_in,
+    status_of,
+    wait_until,
+    write_study,
+)
+
+SIZES = [100, 200, 300, 400, 500]
+
+
+@pytest.fixture(autouse=True)
+def build(tmp_path, monkeypatch):
+    """A build folder whose machine has no GPU, whatever the real one has."""
+    folder = tmp_path / "build"
+    stand_in(folder)
+    no_gpu(folder)
+    monkeypatch.setenv("OFFBENCH_BUILD", str(folder))
+    return folder
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "my results"
+
+
+def test_several_studies_are_labelled_and_not_measured_twice(tmp_path, out, capsys):
+    first = write_study(tmp_path, {"size": SIZES[:2], "alpha": [0.1, -3]}, name="it's $mine")
+    second = write_study(tmp_path, {"workload": "crunch", "variant": "all", "size": 20})
+    for measured in (4, 0):
+        assert offlab("run", first, second, "--out", out) == 0
+        assert capsys.readouterr().out.count(f"4 points: 4 passed; {measured} measured now") == 2
+    for name in ("it's $mine", "tiny"):
+        assert [record["study"] for record in records.read([out / name])] == [name] * 4
+
+
+def test_a_longer_study_measures_only_what_is_new(tmp_path, out):
+    for sizes in (SIZES[1:3], SIZES):
+        assert offlab("run", write_study(tmp_path, {"size": sizes}), "--out", out) == 0
+    assert sizes_in(out) == SIZES
+
+
+def test_a_kill_loses_only_the_point_in_progress(tmp_path, build, out, capsys):
+    study, flag = write_study(tmp_path, {"size": SIZES}), tmp_path / "stall"
+    stalling(build, flag)
+    flag.touch()
+    with subprocess.Popen([sys.executable, "-m", "offlab", "run", study, "--out", out]) as running:
+        try:
+            wait_until(lambda: out.exists() and sizes_in(out) == SIZES[:3])
+            assert status_of(capsys, out) == {"points": 5, "done": 3, "running": 2}
+            assert offlab("run", study, "--out", out) == 2
+            assert "another offlab" in capsys.readouterr().err
+        finally:
+            running.kill()
+            running.wait()
+            flag.unlink()
+    assert status_of(capsys, out) == {"points": 5, "done": 3, "missing": 2}
+    assert offlab("status", "tiny", "--out", out, "--missing") == 0
+    assert "host saxpy variant=tuned size=400" in capsys.readouterr().out
+    assert offlab("run", study, "--out", out) == 0
+    assert sizes_in(out) == SIZES
+
+
+def test_a_record_that_was_cut_off_is_measured_again(tmp_path, out, capsys):
+    study = write_study(tmp_path, {"size": SIZES})
+    offlab("run", study, "--out", out)
+    (file,) = out.glob("tiny/*.jsonl")
+    os.truncate(file, file.stat().st_size - 50)
+    assert offlab("run", study, "--out", out) == 0
+    assert "not a whole record" in capsys.readouterr().err
+    assert sizes_in(out) == SIZES
+
+
+def test_gpu_sweeps_are_not_run_without_a_gpu(tmp_path, out, capsys):
+    study = write_study(tmp_path, {"on": "gpu", "size": [100, 200]}, {"size": 300})
+    assert offlab("run", study, "--out", out) == 0
+    said = capsys.readouterr().out
+    assert "Running on the CPU" in said
+    assert "2 gpu points not run, as no GPU is usable: no driver" in said
+    assert sizes_in(out) == [300]
+    assert offlab("run", study, "--out", out, "--program", "offload") == 3
+    assert offlab("run", write_study(tmp_path, {"on": "gpu"}), "--out", out) == 3
+
+
+def test_two_machines_with_one_model_of_cpu_do_not_share_records(tmp_path, build, out):
+    study = write_study(tmp_path, {"variant": ["reference", "tuned"], "size": 100})
+    for card in ("Card A", "Card B", "Card A"):
+        fake_gpu(build, card)
+        assert offlab("run", study, "--out", out) == 0
+    found = [(r["machine"][-6:], r["device"]["kind"]) for r in records.read([out])]
+    assert sorted(found) == [(c, k) for c in ("Card A", "Card B") for k in ("gpu", "host")]
+
+
+def test_the_host_part_alone_counts_towards_the_whole(tmp_path, build, out):
+    study = write_study(tmp_path, {"on": ["gpu", "host"], "size": 100})
+    fake_gpu(build)
+    for choice, kinds in (("host", ["host"]), ("auto", ["host", "gpu"])):
+        assert offlab("run", study, "--out", out, "--program", choice) == 0
+        assert [record["device"]["kind"] for record in records.read([out])] == kinds
+
+
+def test_values_that_offbench_settles_are_not_measured_again(tmp_path, build, out):
+    settle = 'set -- "${@/#max/777}"; [ "$1" != run ] || set -- "$@" --panel-rows 5'
+    stand_in(build, before=settle)
+    study = write_study(tmp_path, {"workload": "crunch", "size": [100, "max"]})
+    for _ in range(2):
+        assert offlab("run", study, "--out", out) == 0
+        assert sizes_in(out) == [100, 777]
+
+
+def test_a_skipped_point_is_tried_again_only_on_request(tmp_path, out, capsys):
+    study = write_study(tmp_path, {"size": "1e15"})
+    for flags, count in (([], 1), ([], 1), (["--retry-skipped"], 2)):
+        assert offlab("run", study, "--out", out, *flags) == 0
+        assert len(sizes_in(out)) == count
+    assert status_of(capsys, out) == {"points": 1, "skipped": 1}
+
+
+def test_a_wrong_result_gives_status_1_and_is_measured_again(tmp_path, build, out, capsys):
+    study = write_study(tmp_path, {"size": 100})
+    stand_in(build, through="""sed 's/"status":"pass"/"status":"fail"/'""")
+    assert offlab("run", study, "--out", out) == 1
+    assert status_of(capsys, out) == {"points": 1, "failed": 1}
+    stand_in(build)
+    assert offlab("run", study, "--out", out) == 0
+    assert status_of(capsys, out) == {"points": 1, "done": 1}
+
+
+def test_a_crash_costs_only_its_own_point(tmp_path, build, out, capsys):
+    stand_in(build, before="[[ $* != *200* ]] || kill -KILL $$")
+    assert offlab("run", write_study(tmp_path, {"size": SIZES}), "--out", out) == 3
+    assert "size=200: offbench ended early: Killed" in capsys.readouterr().err
+    assert sizes_in(out) == [100, 300, 400, 500]
+
+
+def test_ceilings_are_kept_whole_or_not_at_all(tmp_path, build, out):
+    study = write_study(tmp_path, {"workload": "ceilings"})
+    two = '[ "$1" != ceilings ] || { set -- run saxpy --size 1,2 --repeats 1 --json; cut=$CUT; }'
+    rename = """sed 's/"workload":"saxpy"/"workload":"ceilings"/'; exit ${cut:-0}"""
+    for ending, status, sizes in ((9, 3, []), (0, 0, [1, 2]), (0, 0, [1, 2])):
+        stand_in(build, f"CUT={ending}; {two}", rename)
+        assert offlab("run", study, "--out", out) == status
+        assert sizes_in(out) == sizes
+
+
+def test_a_dry_run_lists_the_points_and_writes_nothing(tmp_path, out, capsys):
+    assert offlab("run", write_study(tmp_path, {"size": SIZES}), "--out", out, "--dry-run") == 0
+    said = capsys.readouterr().out
+    assert all(f"host saxpy variant=tuned size={size}\n" in said for size in SIZES)
+    assert "5 points, 5 to run in 1 call" in said
+    assert not out.exists()
+
+
+def test_a_slip_in_the_last_study_stops_the_first(tmp_path, out):
+    good, bad = write_study(tmp_path, {"size": 9}), write_study(tmp_path, {"sise": 9}, name="bad")
+    assert offlab("run", good, bad, "--out", out) == 2
+    assert not out.exists()
+
+
+def test_an_output_that_cannot_be_written_is_an_error(tmp_path, out, capsys):
+    out.write_text("a file")
+    assert offlab("run", write_study(tmp_path, {"size": 9}), "--out", out) == 2
+    assert str(out) in capsys.readouterr().err
+
+
+def test_status_says_when_there_is_nothing_to_show(out, capsys):
+    assert offlab("status", "heat", "--out", out) == 2
+    assert "no study named 'heat'" in capsys.readouterr().err
