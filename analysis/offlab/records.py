@@ -1,10 +1,11 @@
 """Reading and appending records; docs/records.md defines them."""
 
+import gc
 import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +79,7 @@ def _compact(record: Record, parts: dict[object, Any]) -> Record:
 
     def with_shared_names(fields: Record) -> Record:
         names = tuple(fields)
-        return dict(zip(parts.setdefault(names, names), fields.values(), strict=True))
+        return dict(zip(parts.setdefault(names, names), fields.values(), strict=False))
 
     for name in ("device", "host", "build"):
         if part := record.get(name):
@@ -90,8 +91,26 @@ def _compact(record: Record, parts: dict[object, Any]) -> Record:
     return with_shared_names(record)
 
 
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Records hold no cycles, and the collector's search for some takes as long as parsing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # later searches pass them over; they are still freed when dropped
+        if was_enabled:
+            gc.enable()
+
+
+def stream(paths: Iterable[Path]) -> Iterator[Record]:
+    return (record for path in record_files(paths) for record in read_file(path))
+
+
 def read(paths: Iterable[Path]) -> list[Record]:
-    return [record for path in record_files(paths) for record in read_file(path)]
+    with in_bulk():
+        return list(stream(paths))
 
 
 def passed(records: Iterable[Record]) -> list[Record]:

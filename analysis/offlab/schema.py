@@ -36,7 +36,7 @@ def _all(kind: Kind, names: str) -> dict[str, Any]:
     return dict.fromkeys(names.split(), kind)
 
 
-CEILING = _object("name", "unit", name=TEXT, unit=TEXT, value=AMOUNT, share=AMOUNT)
+CEILING = _object("name", "unit", "value", name=TEXT, unit=TEXT, value=AMOUNT, share=AMOUNT)
 RECORD = _object(
     *("workload", "variant", "params", "data", "status", "device"),
     **_all(TEXT, "workload variant data memory status reason item precision date clock"),
@@ -58,7 +58,20 @@ RECORD = _object(
     rates=_object(each=AMOUNT),
     samples=_list(AMOUNT),
     functions=_list(
-        _object("name", "seconds", name=TEXT, **_all(AMOUNT, "start end seconds flops bytes"))
+        _object(
+            "name",
+            "seconds",
+            name=TEXT,
+            reads=_list(TEXT),
+            writes=_list(TEXT),
+            **_all(AMOUNT, "start end seconds flops bytes"),
+        )
+    ),
+    profile=_object(
+        *("runs", "sample_seconds", "functions"),
+        runs=Kind("a count", (int,), least=1),
+        sample_seconds=Kind("a time above zero", (int, float), least=1 / LARGEST),
+        functions=_list(_object("name", "seconds", name=TEXT, seconds=AMOUNT)),
     ),
     ceiling=CEILING,
     peer=_object(

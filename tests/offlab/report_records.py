@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import random
 
 CPU_NAME = "Imaginary(R) CPU 9"
 BUILD = {
@@ -123,18 +122,19 @@ def everything(card="Card A"):
     ]  # fmt: skip
 
 
-def multitude(count):
-    """Distinct points, each with as many samples as a default run takes at most."""
-    rng = random.Random(0)
-    samples = [rng.uniform(1e-3, 1.1e-3) for _ in range(50)]
-    ways = itertools.product(range(1, count), SLOWNESS_OF_BLOCK, ("resident", "copy"), "AB")
-    for step, block, data, card in itertools.islice(ways, count):
-        yield run(card=f"Card {card}", data=data, size=1000 * step, block=block, samples=samples,
-                  slowness=SLOWNESS_OF_BLOCK[block])  # fmt: skip
-
-
 def write(path, records):
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w") as file:
         file.writelines(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
+    return path
+
+
+def write_many(path, count):
+    """Distinct points. Changing the size in the text is far quicker than making each record."""
+    ways = itertools.product(("Card A", "Card B"), ("resident", "copy"))
+    lines = [json.dumps(r) for card, data in ways for r in block_sweep(card=card, data=data)]
+    with path.open("w") as file:
+        for index in range(count):
+            size, way = divmod(index, len(lines))
+            print(lines[way].replace(f'"size": {2**24}', f'"size": {size + 1}'), file=file)
     return path

@@ -12,8 +12,6 @@ import math
 from collections import Counter
 from pathlib import Path
 
-from tabulate import tabulate
-
 from offlab import records
 from offlab.errors import UsageError
 from offlab.records import Record
@@ -56,7 +54,7 @@ def describe(record: Record) -> str:
 
 def time_of(record: Record) -> str:
     passed = record["status"] == "pass"
-    return with_prefix(noise.judged_seconds(record), "s") if passed else "failed"
+    return with_prefix(record["seconds"], "s") if passed else "failed"
 
 
 def device_of(*sides: Record) -> str:
@@ -74,14 +72,20 @@ def row(pair: Pair) -> list[str]:
     ]
 
 
+def aligned(rows: list[list[str]]) -> list[str]:
+    """tabulate takes longer over a large comparison than reading it does."""
+    point, *numbers, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
+    line = "  ".join([f"{{:<{point}}}", *(f"{{:>{width}}}" for width in numbers), "{}"])
+    return [line.format(*cells) for cells in rows]
+
+
 def show(comparison: Comparison) -> None:
     by_device: dict[str, list[list[str]]] = {}
     for pair in comparison.pairs:
         by_device.setdefault(device_of(pair.before, pair.after), []).append(row(pair))
     header = ["point", "A", "B", "B's speed / A's", "noise", "B is"]
-    sides = ["left", *["right"] * 4, "left"]
     for device, rows in by_device.items():
-        print(device, tabulate(rows, header, disable_numparse=True, colalign=sides), "", sep="\n")
+        print(device, *aligned([header, *rows]), "", sep="\n")
     for name, rest in (("A", comparison.only_before), ("B", comparison.only_after)):
         if rest:
             print(f"Not compared, from {name}:")
@@ -93,8 +97,9 @@ def show(comparison: Comparison) -> None:
 def main(args: argparse.Namespace) -> int:
     if not 0 <= args.tolerance < math.inf:
         raise UsageError(f"--tolerance {args.tolerance}: give a percentage, 0 or more")
-    before, after = records.read([args.before]), records.read([args.after])
-    comparison = compare(before, after, args.tolerance / 100)
+    before, after = records.stream([args.before]), records.stream([args.after])
+    with records.in_bulk():
+        comparison = compare(before, after, args.tolerance / 100)
     show(comparison)
     if not comparison.pairs:
         raise UsageError(f"{args.before} and {args.after} share no point that passed")

@@ -28,15 +28,16 @@ def main(args: argparse.Namespace) -> int:
     files = records.record_files(args.records)
     if args.out and args.out.exists() and any(map(args.out.samefile, files)):
         raise UsageError(f"{args.out}: the CSV would overwrite these records")
-    found = records.read(files)
-    chosen = records.passed(found) if args.passed else found
-    if not chosen:
+    with records.in_bulk():
+        wanted = (r for r in records.stream(files) if r["status"] == "pass" or not args.passed)
+        rows = spreadsheet.to_rows(wanted)
+    if not rows:
         raise UsageError(f"no records to export in {', '.join(map(str, args.records))}")
     if args.out:
         with replacing(args.out) as file:
-            spreadsheet.write(chosen, file)
+            spreadsheet.write(rows, file)
     else:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-        spreadsheet.write(chosen, sys.stdout)
+        spreadsheet.write(rows, sys.stdout)
     return 0

@@ -89,9 +89,14 @@ def draw_line(axes: Axes, xs: list[int], points: list[Point], **look: Any) -> No
 def shared_legend(figure: Figure) -> None:
     entries = {str(line.get_label()): line for axes in figure.axes for line in axes.get_lines()}
     widest = max(map(len, entries))
-    columns = max(1, min(4, int(figure.get_figwidth() * 14 / (widest + 7))))
+    columns = max(1, min(4, int(figure.get_figwidth() * 14 / (widest + 10))))
     figure.legend(
-        entries.values(), entries, loc="outside lower center", ncols=columns, fontsize=8.5
+        entries.values(),
+        entries,
+        loc="outside lower center",
+        ncols=columns,
+        fontsize=8.5,
+        handlelength=3.2,
     )
 
 

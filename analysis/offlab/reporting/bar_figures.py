@@ -58,7 +58,7 @@ def rates_figure(title: str, rows: dict[str, list[Point]]) -> Figure:
             axes.plot(
                 point.rate, at, marker(index), color=colour(index), markersize=5.5, label=label
             )
-            axes.plot(point.rate_quartiles(), [at, at], color="black", linewidth=1)
+            axes.plot(point.rate_quartiles(), [at, at], color="black", linewidth=1, zorder=1.9)
             margin_text(
                 axes,
                 1,
@@ -75,7 +75,9 @@ def rates_figure(title: str, rows: dict[str, list[Point]]) -> Figure:
     else:
         axes.set_xlim(0, 1.05 * max(rates))
         axes.xaxis.set_major_formatter(EngFormatter())
-    axes.set_xlabel(f"rate ({shorten(points[0].unit)}); black lines span the quartiles")
+    axes.set_xlabel(
+        f"rate ({shorten(points[0].unit)}); quartiles are drawn where wider than the marker"
+    )
     if len(machines) > 1:
         entries = {
             str(line.get_label()): line for line in axes.get_lines() if line.get_marker() != "None"

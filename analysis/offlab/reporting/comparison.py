@@ -1,5 +1,6 @@
 """Pairing the points of two sets of records, and judging each pair."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from offlab.reporting import noise
 from offlab.reporting.points import is_profile
 
 Key = tuple[object, ...]
+KEPT = ("workload", "variant", "data", "memory", "params", "device", "status", "date")
 VERDICTS = ("faster", "slower", "within noise", "fails")
 
 
@@ -47,7 +49,7 @@ def _by_point(records: Iterable[Record], named_kinds: set[str]) -> dict[Key, Rec
         key = (
             *(record[field] for field in ("workload", "variant", "data")),
             record.get("memory"),
-            frozenset(record["params"].items()),
+            *itertools.chain.from_iterable(sorted(record["params"].items())),
             kind,
             name if kind in named_kinds else None,
         )
@@ -58,8 +60,8 @@ def _by_point(records: Iterable[Record], named_kinds: set[str]) -> dict[Key, Rec
 def _judge(before: Record, after: Record, tolerance: float) -> Pair:
     if after["status"] == "fail":
         return Pair(before, after, "fails")
-    speed = noise.judged_seconds(before) / noise.judged_seconds(after)
-    margin = noise.margin(before, after, tolerance)
+    speed = before["seconds"] / after["seconds"]
+    margin = noise.combine(before["noise"], after["noise"], tolerance)
     if max(speed, 1 / speed) <= 1 + margin:
         return Pair(before, after, "within noise", speed, margin)
     return Pair(before, after, "faster" if speed > 1 else "slower", speed, margin)
@@ -70,9 +72,17 @@ def _has_outcome(record: Record) -> bool:
     return (timed or record["status"] == "fail") and not is_profile(record)
 
 
-def compare(before: list[Record], after: list[Record], tolerance: float) -> Comparison:
+def _essentials(record: Record) -> Record:
+    """Two large sets fit in memory when only this is kept."""
+    kept = {field: record.get(field) for field in KEPT}
+    if record["status"] == "pass":
+        kept |= {"seconds": noise.judged_seconds(record), "noise": noise.uncertainty(record)}
+    return kept
+
+
+def compare(before: Iterable[Record], after: Iterable[Record], tolerance: float) -> Comparison:
     """A device's name is part of a point only where a set has several devices of its kind."""
-    before, after = (list(filter(_has_outcome, side)) for side in (before, after))
+    before, after = ([_essentials(r) for r in side if _has_outcome(r)] for side in (before, after))
     named = _kinds_with_several_devices(before) | _kinds_with_several_devices(after)
     old, new = _by_point(before, named), _by_point(after, named)
     shared = {key for key in old if key in new and old[key]["status"] == "pass"}

@@ -64,7 +64,9 @@ Block = Page | Picture
 
 
 def printable(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    if not text.isprintable():
+        text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return " ".join(text.split())
 
 
 def escape(text: str) -> str:

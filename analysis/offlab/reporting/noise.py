@@ -17,9 +17,13 @@ def uncertainty(record: Record) -> float:
     return float(1.58 * spread / math.sqrt(count))
 
 
-def margin(first: Record, second: Record, tolerance: float = TOLERANCE) -> float:
+def combine(first: float, second: float, tolerance: float = TOLERANCE) -> float:
     """The least ratio of two times, less one, that counts as a difference."""
-    return max(tolerance, math.hypot(uncertainty(first), uncertainty(second)))
+    return max(tolerance, math.hypot(first, second))
+
+
+def margin(first: Record, second: Record) -> float:
+    return combine(uncertainty(first), uncertainty(second))
 
 
 def whole_seconds(record: Record) -> float:

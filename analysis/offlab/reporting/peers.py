@@ -119,9 +119,9 @@ def _machine_summary(points: list[Point]) -> str:
     if aimed := [point for point in points if peer(point).get("goal")]:
         missed = [peer(point)["row"] for point in aimed if not meets_goal(point)]
         parts.append(f"{len(aimed) - len(missed)} of {len(aimed)} goals met")
-        parts += [f"missed: {'; '.join(missed)}"] * bool(missed)
+        parts += [f"missed: {listed(missed)}"] * bool(missed)
     if wrong := [peer(point)["row"] for point in points if peer(point).get("agrees") is False]:
-        parts.append(f"results disagree: {'; '.join(wrong)}")
+        parts.append(f"results disagree: {listed(wrong)}")
     return f"{points[0].machine.name}: {'; '.join(parts) or 'no ratio'}."
 
 

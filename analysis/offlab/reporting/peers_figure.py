@@ -24,13 +24,13 @@ def _draw_point(axes: Axes, point: Point, row: list[Point], y: float, index: int
     if not ratio:
         margin_text(axes, 1, y, 8, "results disagree", color=tint, fontsize=9)
         return
-    if standard:
+    if standard and standard < ratio:
         axes.plot([standard, ratio], [y, y], color=tint, alpha=0.35, linewidth=2.2)
         axes.plot(
             standard, y, marker=marker(index), color=tint, markerfacecolor="white", markersize=6
         )
     low, high = (ratio * quartile / point.rate for quartile in point.rate_quartiles())
-    axes.plot([low, high], [y, y], color="black", linewidth=1, zorder=5)
+    axes.plot([low, high], [y, y], color="black", linewidth=1, zorder=3)
     axes.plot(ratio, y, marker=marker(index), color=tint, markersize=7, zorder=4)
     margin_text(
         axes, 1, y, 44, peers.ratio_text(point), color=tint, weight="bold", ha="right", fontsize=9.5
@@ -63,10 +63,12 @@ def _draw_scale(axes: Axes, points: list[Point], rows: int) -> None:
     ratios = [r for p in points for r in (peers.ratio(p), peers.standard_ratio(p)) if r]
     left, right = min([*ratios, 0.6]) / 1.35, max([*ratios, 1.7]) * 1.35
     axes.set(xscale="log", xlim=(left, right), ylim=(rows - 0.5, -0.5), yticks=[])
-    axes.xaxis.set_major_locator(FixedLocator(TICKS if right / left < 3000 else TICKS[::3]))
+    axes.xaxis.set_major_locator(FixedLocator(TICKS if right / left < 10000 else TICKS[::3]))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}×"))
-    axes.set_xlabel("our speed ÷ the peer's (log scale; black lines span our quartiles)")
+    axes.set_xlabel(
+        "our speed ÷ the peer's (log scale; quartiles are drawn where wider than the marker)"
+    )
     axes.spines["left"].set_visible(False)
     axes.axvline(1, color="0.15", linewidth=1.2)
     above: dict[str, Any] = {"textcoords": "offset points", "color": MUTED, "fontsize": 8.5}
@@ -90,7 +92,7 @@ def _legend(figure: Figure, points: list[Point], machines: list[Machine]) -> Non
         for index, each in enumerate(machines)
     ]
     if any(map(peers.standard_ratio, points)):
-        label = "hollow: the best variant in standard OpenMP alone"
+        label = "hollow: standard OpenMP alone, where that is slower"
         handles.append(
             Line2D(
                 [], [], color=MUTED, marker="o", markerfacecolor="white", linestyle="", label=label
@@ -104,6 +106,7 @@ def peers_figure(points: list[Point]) -> Figure:
     machines = sorted({point.machine for point in points}, key=order)
     figure = style.new_figure(9.6, 1.5 + len(rows) * max(0.42, 0.2 * len(machines)))
     axes = figure.subplots()
+    figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.07)
     _draw_scale(axes, points, len(rows))
     for y, (name, row) in enumerate(rows.items()):
         _draw_row(axes, y, name, row, machines)

@@ -108,8 +108,8 @@ def to_point(record: Record, machine: Machine) -> Point:
         record["variant"],
         copies=record["data"] == "copy",
         pageable=place == GPU and not pinned,
-        size=int(params.get("size") or 1),
-        block=int(params["block"]) if params.get("block") else None,
+        size=max(1, int(params.get("size") or 1)),
+        block=int(params.get("block") or 0) or None,
         work=record.get("items") or 1,
         seconds=noise.judged_seconds(record),
     )

@@ -18,7 +18,9 @@ MOST_CASES = 4
 
 
 def has_cost(record: Record) -> bool:
-    needed = (record.get("flops"), record.get("bytes"), record["params"].get("size"))
+    """Whether it has what `offlab.explain` counts on."""
+    params = record["params"]
+    needed = (record.get("flops"), record.get("bytes"), params.get("size"), params.get("steps"))
     return None not in needed
 
 
@@ -106,12 +108,18 @@ class Results:
 
 
 def _by_machine(folders: dict[Path, list[Record]]) -> dict[Machine, list[Record]]:
-    sorted_out = [group(records.passed(found), hardware_of) for found in folders.values()]
-    anywhere = {hardware for folder in sorted_out for hardware in folder}
+    # A study labels its records with their machine, which tells apart two nodes in one folder.
+    batches = (
+        batch
+        for found in folders.values()
+        for batch in group(records.passed(found), lambda r: str(r.get("machine"))).values()
+    )
+    sorted_out = [group(batch, hardware_of) for batch in batches]
+    anywhere = {hardware for batch in sorted_out for hardware in batch}
     owned: dict[Hardware, list[Record]] = defaultdict(list)
-    for folder in sorted_out:
-        for hardware, found in folder.items():
-            for owner in owners(hardware, set(folder), anywhere):
+    for batch in sorted_out:
+        for hardware, found in batch.items():
+            for owner in owners(hardware, set(batch), anywhere):
                 owned[owner] += found
     return {machine: owned[hardware] for hardware, machine in name_machines(owned).items()}
 
@@ -123,6 +131,7 @@ def _timed(passed: dict[Machine, list[Record]]) -> Iterable[Point]:
                 yield to_point(record, machine)
 
 
+@records.in_bulk()
 def load(paths: Sequence[Path]) -> Results:
     folders: dict[Path, list[Record]] = defaultdict(list)
     for file in records.record_files(paths):
@@ -132,7 +141,7 @@ def load(paths: Sequence[Path]) -> Results:
         raise UsageError(f"no records in {', '.join(map(str, paths))}")
     results = Results(everything, _by_machine(folders))
     kinds = group(_timed(results.passed), lambda point: is_profile(point.record))
-    results.profiles = newest(kinds.get(True, []), identity)
+    results.profiles = newest((p for p in kinds.get(True, []) if p.record.get("profile")), identity)
     results.points = newest(kinds.get(False, []), identity)
     results.peers = newest(
         (point for point in kinds.get(False, []) if point.record.get("peer")),

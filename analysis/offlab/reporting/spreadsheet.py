@@ -2,10 +2,12 @@
 
 import csv
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, TextIO
 
 from offlab.records import Record
+
+Row = tuple[tuple[str, ...], tuple[Any, ...]]  # column names, and their cells
 
 FIRST = ("workload", "variant", "status", "device", "data", "memory", "params", "seconds")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -15,41 +17,50 @@ def flatten(fields: dict[str, Any], prefix: str = "", into: Record | None = None
     """Nested names are joined with dots. Named entries of a list nest under their names."""
     flat = {} if into is None else into
     for name, value in fields.items():
-        if type(value) is dict:
+        if type(value) in (int, float):
+            flat[prefix + name] = value
+        elif type(value) is dict:
             flatten(value, f"{prefix}{name}.", flat)
         elif name == "functions" and value and not prefix:
             for function in value:
                 rest = {key: item for key, item in function.items() if key != "name"}
                 flatten(rest, f"{name}.{function['name']}.", flat)
         elif value is not None:
-            flat[prefix + name] = value
+            flat[prefix + name] = cell(value)
     return flat
 
 
-def cell(value: Any) -> Any:
-    held = type(value)
-    if held is str:
+def cell(value: Any) -> str:
+    if isinstance(value, str):
         # A spreadsheet would run such text as a formula; the quote keeps it text.
         return f"'{value}" if value.startswith(FORMULA_STARTS) else value
-    if held is bool:
+    if isinstance(value, bool):
         return "true" if value else "false"
-    return json.dumps(value, separators=(",", ":")) if held is list else value
+    return json.dumps(value, separators=(",", ":"))
 
 
-def _columns(records: Sequence[Record]) -> list[str]:
-    names: Record = {}
-    for record in records:
-        flatten(record, into=names)
-    rank = {name: place for place, name in enumerate(FIRST)}
-    groups = [name.partition(".")[0] for name in names]
-    for group in groups:
-        rank.setdefault(group, len(rank))
-    return sorted(names, key=lambda name: rank[name.partition(".")[0]])
+def to_rows(records: Iterable[Record]) -> list[Row]:
+    """Every record is seen before the header is known, so rows are kept, compactly."""
+    shapes: dict[tuple[str, ...], tuple[str, ...]] = {}
+    rows = []
+    for flat in map(flatten, records):
+        names = tuple(flat)
+        rows.append((shapes.setdefault(names, names), tuple(flat.values())))
+    return rows
 
 
-def write(records: Sequence[Record], file: TextIO) -> None:
-    columns = _columns(records)
+def _columns(rows: list[Row]) -> list[str]:
+    """In the records' order, with the parts of a field together."""
+    shapes = {id(names): names for names, _ in rows}.values()
+    columns = dict.fromkeys(name for names in shapes for name in names)
+    fields = dict.fromkeys([*FIRST, *(name.partition(".")[0] for name in columns)])
+    rank = {field: place for place, field in enumerate(fields)}
+    return sorted(columns, key=lambda name: rank[name.partition(".")[0]])
+
+
+def write(rows: list[Row], file: TextIO) -> None:
+    columns = _columns(rows)
     writer = csv.writer(file)
     writer.writerow(map(cell, columns))
-    for record in records:
-        writer.writerow(map(cell, map(flatten(record).get, columns)))
+    for names, values in rows:
+        writer.writerow(map(dict(zip(names, values, strict=True)).get, columns))

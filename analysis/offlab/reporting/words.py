@@ -20,7 +20,9 @@ def three_digits(value: float) -> str:
     rounded = float(f"{value:.3g}")
     if 0 < rounded < 0.1:
         return f"{value:.2g}"
-    return f"{rounded:,.{0 if rounded >= 100 else 1 if rounded >= 10 else 2}f}"
+    return (
+        f"{rounded:,.{0 if rounded >= 100 else 1 if rounded >= 10 else 2 if rounded >= 1 else 3}f}"
+    )
 
 
 def times(ratio: float | None) -> str:

@@ -34,8 +34,9 @@ def _clocked(results: Results) -> Iterator[Hotspot]:
 
 
 def _sampled(results: Results) -> Iterator[Hotspot]:
-    profiles = (point for point in results.profiles if point.record.get("profile"))
-    for members in group(profiles, lambda point: (point.machine, point.case.workload)).values():
+    for members in group(
+        results.profiles, lambda point: (point.machine, point.case.workload)
+    ).values():
         point = max(members, key=lambda point: point.size)
         if found := profile_figure.hotspot(point.record):
             yield Hotspot(point, "sequential, by gprof", *found)

@@ -1,0 +1,166 @@
+"""Each finding follows from the records, and changes when they do."""
+
+import pytest
+import report_records as made
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from offlab.reporting import peers, report, results, words
+from offlab.reporting.findings.break_even import crossing
+
+
+@pytest.fixture
+def load(tmp_path):
+    def loaded(*folders):
+        for index, records in enumerate(folders):
+            made.write(tmp_path / f"folder {index}" / "records.jsonl", records)
+        return results.load([tmp_path])
+
+    return loaded
+
+
+@pytest.fixture
+def find(load):
+    return lambda *folders: {each.title: each for each in report.find(load(*folders))}
+
+
+def rows(table):
+    return [dict(zip(table.header, row, strict=True)) for row in table.rows]
+
+
+def test_break_even_with_and_without_transfers(find):
+    # 10 µs + n/200e9 = n/8e9 at n = 83,333; 30 µs + 0.245e-9 n = n/1e9 at n = 39,735.
+    cpu, sequential = rows(find(made.size_sweep())["Break-even size"].table)
+    assert (cpu["against"], cpu["compute alone"]) == ("CPU", "2¹⁶ to 2¹⁸")
+    assert cpu["copy every step"] == "not by 2²⁸"
+    assert sequential["compute alone"] == "4,096 to 16,384"
+    assert sequential["copy every step"] == "16,384 to 2¹⁶"
+
+
+def test_copies_at_the_ends_pay_off_over_many_steps(find):
+    cpu = rows(find(made.size_sweep(steps=100))["Break-even size"].table)[0]
+    assert (cpu["copies at the ends"], cpu["copy every step"]) == ("2¹⁶ to 2¹⁸", "not by 2²⁸")
+
+
+@settings(derandomize=True, max_examples=100)
+@given(st.dictionaries(st.integers(1, 10**9), st.floats(0.1, 2), min_size=2))
+def test_the_gpu_is_ahead_at_every_size_past_the_crossing(gpu):
+    found = crossing(dict.fromkeys(gpu, 1.0), gpu)
+    later = [size for size in gpu if size > (found.behind or 0)]
+    assert all(gpu[size] < 1 for size in later)
+    assert found.ahead == min(later, default=None)
+    assert found.behind is None or gpu[found.behind] >= 1
+
+
+def test_an_emulated_gpu_has_no_break_even_size(find):
+    records = made.size_sweep()
+    for record in records:
+        record["host"]["gpu"] = None
+        record["device"]["kind"] = record["device"]["kind"].replace("gpu", "emulated")
+    found = find(records)
+    assert "Break-even size" not in found
+    assert found["Best rates"].table.header == ["workload", "sequential", "CPU", "emulated GPU"]
+
+
+def test_best_block_names_its_ties(find):
+    (row,) = rows(find(made.block_sweep())["Best block size"].table)
+    assert (row["best"], row["within noise"], row["slowest"]) == ("256", "128", "32: 4.00×")
+
+
+def test_noisy_blocks_have_no_winner(find):
+    sweep = [made.run(block=64, slowness=1.1, spread=0.3), made.run(block=128, spread=0.3)]
+    assert "no block beat another" in find(sweep)["Best block size"].summary
+
+
+def test_a_failed_record_wins_nothing_even_with_a_time(find):
+    cheat = made.run(block=1024, slowness=0.01, status="fail")
+    assert find([*made.block_sweep(), cheat]) == find(made.block_sweep())
+
+
+def test_the_newest_record_of_a_point_is_used(find):
+    newer = made.run(block=32, slowness=0.5, date="2026-01-01T00:00:00Z")
+    assert rows(find([newer, *made.block_sweep()])["Best block size"].table)[0]["best"] == "32"
+
+
+def test_cost_of_data_movement(find):
+    # Four steps of 2²⁸ items: 5.41 ms of compute, and 64.4 ms for each round trip.
+    (row,) = rows(find(made.size_sweep(steps=4))["Cost of data movement"].table)
+    assert (row["compute"], row["link rate"]) == ("5.41 ms", "50.0 GB/s")
+    assert (row["copies at the ends"], row["copy every step"]) == ("12.9×", "48.7×")
+
+
+def test_making_panels_is_not_data_movement(find):
+    plain = made.run()
+    panels = {**plain, "phases": {**plain["phases"], "produce": 1.0}}
+    panels["total_seconds"] += 1
+    assert find([panels])["Cost of data movement"] == find([plain])["Cost of data movement"]
+
+
+def test_speed_up_and_distance_from_the_roof(find):
+    found = find([*made.size_sweep(), *made.ceilings()])
+    (row,) = rows(found["Speed-up"].table)
+    assert (row["size"], row["CPU"], row["GPU"]) == ("2²⁸", "8.00×", "199×")
+    (row,) = rows(found["Distance from the roof"].table)
+    assert (row["roof"], row["share"]) == ("memory", "79%")
+
+
+def test_a_point_in_cache_sets_no_best_rate_beside_a_larger_one(find):
+    cached = made.run(size=1000, seconds=1e-9)
+    assert rows(find([cached, made.run()])["Best rates"].table)[0]["GPU"] == "179 Gelement/s"
+    assert rows(find([cached])["Best rates"].table)[0]["GPU"] == "1.00 Telement/s†"
+
+
+def test_hotspot_and_overlap(find):
+    found = find([made.task_graph("tuned"), made.task_graph("tasks")])
+    assert "long takes 90%" in found["Hotspot"].summary
+    (row,) = rows(found["Task overlap"].table)
+    assert (row["speed"], row["ran together"]) == ("1.11×", "short with long")
+
+
+def test_a_profile_names_the_hotspot_and_sets_no_rate(find):
+    functions = [{"name": "cold", "seconds": 1.0}, {"name": "hot", "seconds": 3.0}]
+    profile = {"runs": 2, "sample_seconds": 0.01, "functions": functions}
+    found = find([made.run(variant="reference", profile=profile)])
+    assert list(found) == ["Hotspot"]
+    assert "hot takes 75%" in found["Hotspot"].summary
+
+
+def test_bank_conflicts_beside_time(find):
+    table = rows(find(made.tiles())["Bank conflicts"].table)
+    assert [(row["conflicts"], row["relative time"]) for row in table] == [
+        ("none", "1.00×"),
+        ("32-way", "16.5×"),
+        ("32-way and 32-way", "32.0×"),
+    ]
+
+
+def test_peers_show_goals_as_measured_and_no_ratio_for_a_disagreement(load):
+    found = load([made.peer("a", 0.996), made.peer("b", 2.0), made.peer("c", 9.0, agrees=False)])
+    missed, met, wrong = rows(peers.full_table(found.peers))
+    assert (missed["ratio"], missed["goal"]) == ("0.996×", "1, missed")
+    assert (met["goal"], met["standard"]) == ("1, met", "1.00× naive")
+    assert (met["ceiling"], met["odd size"]) == ("78% of memory", "97% at 67,108,863")
+    assert (wrong["ratio"], wrong["standard"]) == ("results disagree", "–")
+    assert "1 of 3 goals met" in peers.against_peers(found).summary
+
+
+@pytest.mark.parametrize("in_one_folder", [False, True])
+def test_nodes_with_one_model_of_cpu_keep_their_own_cpu_times(find, in_one_folder):
+    nodes = [
+        [made.run(card=card), made.run(on="host", slowness=slowness)]
+        for card, slowness in (("NVIDIA A 80GB HBM3", 1), ("NVIDIA B", 2))
+    ]
+    if in_one_folder:
+        nodes = [[r | {"machine": str(at)} for at, node in enumerate(nodes) for r in node]]
+    (row,) = rows(find(*nodes)["Best rates"].table)
+    assert (row["A: CPU"], row["B: CPU"]) == ("8.00 Gelement/s", "4.00 Gelement/s")
+
+
+def test_cards_that_differ_only_in_memory_keep_their_names_apart(load):
+    found = load([made.run(card="NVIDIA A 40GB"), made.run(card="NVIDIA A 80GB")])
+    assert [machine.name for machine in found.machines] == ["A 40GB", "A 80GB"]
+
+
+def test_extreme_quantities_stay_legible():
+    assert (words.quantity(4.8e12, "B/s"), words.duration(900e-9)) == ("4.80 TB/s", "900 ns")
+    assert [words.percent(x) for x in (0.99996, 0.996, 1e-5)] == [">99.9%", "99.6%", "<0.1%"]
+    assert [words.times(x) for x in (12345.6, 9.996, 0.0042)] == ["12,300×", "10.0×", "0.0042×"]

@@ -1,0 +1,198 @@
+"""`offlab report` and `offlab publish`, as a user runs them."""
+
+import base64
+import errno
+import html
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import report_records as made
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from offlab import program, style
+from offlab.cli import main
+from offlab.reporting import document, webpage
+from offlab.units import with_prefix
+
+FIGURE = re.compile(r"\]\(figures/([^)]+)\)")
+README = "# Mine\r\n<!-- peers -->\nold table\n<!-- /peers -->\nThe end.\n"
+
+
+def write_report(folder, records, *options):
+    path = made.write(folder / "my records" / "all.jsonl", records)
+    return main(["report", str(path), "--out", str(folder / "out"), *options])
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    other = [*made.size_sweep("Card B"), made.peer(card="Card B")]
+    wrong = made.without_a_time(made.run("broken"), "fail", "y[3] is 1, not 2")
+    assert write_report(folder, [*made.everything(), *other, wrong]) == 0
+    return folder / "out"
+
+
+def test_findings_come_first_and_machines_stand_side_by_side(full):
+    text = (full / "report.md").read_text()
+    assert re.findall(r"^## (.*)", text, re.MULTILINE) == [
+        "Findings", "Against the peers", "Workloads", "Ceilings and rooflines",
+        "Profiles and task graphs", "Set-up", "Methods", "Failed and skipped",
+    ]  # fmt: skip
+    assert re.search(r"Card A: GPU .* Card B: GPU", text)
+    assert "| col | row | 0 | 2²⁴ | 32 | 1 | 16.5 ms |" in text
+
+
+def test_a_workload_that_offlab_has_never_seen_gets_every_figure(full):
+    linked = set(FIGURE.findall((full / "report.md").read_text()))
+    assert linked == {file.name for file in (full / "figures").iterdir()}
+    kinds = ("size", "block", "ladder", "phases")
+    assert {f"stream-{kind}.{end}" for kind in kinds for end in ("png", "pdf")} <= linked
+
+
+def test_a_failed_record_is_named_only_as_failed(full):
+    before, after = (full / "report.md").read_text().split("## Failed and skipped")
+    assert "broken" not in before
+    assert "broken tuned" in after
+
+
+def test_the_page_needs_no_other_file(full):
+    page = (full / "report.html").read_text()
+    sources = re.findall(r'src="([^"]*)"', page)
+    embedded = {base64.b64decode(src.removeprefix("data:image/png;base64,")) for src in sources}
+    assert embedded == {file.read_bytes() for file in (full / "figures").glob("*.png")}
+    links = re.findall(r'href="([^"]*)"', page)
+    assert links
+    assert all(link[0] == "#" and f'id="{link[1:]}"' in page for link in links)
+
+
+def test_names_stay_text_and_files_stay_in_the_folder(tmp_path):
+    name = "../<script>x</script> | *a* $b$ ![c](d)\n# e"
+    records = [
+        made.run(name, name, card=name, size=size, item=name, build={"flags": name})
+        for size in (100, 1000)
+    ]
+    assert write_report(tmp_path, records, "--title", name) == 0
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "<script" not in page
+    assert page.count("<h1") == page.count("<img") == 1
+    assert f">{html.escape(' '.join(name.split()))}</td>" in page
+    assert {file.name for file in tmp_path.iterdir()} == {"my records", "out"}
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.text("\\`*_[]<>|&~$#!()-+=.1:a;é \n", min_size=1, max_size=12))
+def test_any_text_renders_as_itself(text):
+    blocks = [document.Paragraph(text), document.Table(["h"], [[text]]), document.Heading(2, text)]
+    page = webpage.render(document.markdown(blocks), "", Path())
+    shown = re.findall(r"<(?:p|td|h2)\b[^>]*>([^<]*)</(?:p|td|h2)>", page)
+    wanted = " ".join(text.split())
+    assert [html.unescape(part) for part in shown] == [wanted] * (3 if wanted else 2)
+
+
+def test_records_with_only_the_required_fields_are_enough(tmp_path):
+    least = ("schema", "workload", "variant", "params", "data", "status", "device", "seconds")
+    records = [{key: record[key] for key in least} for record in made.block_sweep()]
+    assert write_report(tmp_path, records) == 0
+    assert "| 256 | 128 |" in (tmp_path / "out" / "report.md").read_text()
+
+
+def test_nothing_passed(tmp_path):
+    assert write_report(tmp_path, [made.without_a_time(made.run(), "skipped", "too big")]) == 0
+    text = (tmp_path / "out" / "report.md").read_text()
+    assert "no figures or findings" in text
+    assert "too big" in text
+
+
+def test_no_records_is_an_error(tmp_path, capsys):
+    assert write_report(tmp_path, []) == 2
+    assert "no records in" in capsys.readouterr().err
+
+
+def test_someone_elses_report_is_not_overwritten(tmp_path, capsys):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "report.md").write_text("my essay")
+    assert write_report(tmp_path, [made.run()]) == 2
+    assert "offlab did not write this" in capsys.readouterr().err
+    assert contents(tmp_path / "out") == {Path("report.md"): b"my essay"}
+
+
+def test_an_output_folder_that_cannot_be_made(tmp_path, capsys):
+    (tmp_path / "out").write_text("a file")
+    assert write_report(tmp_path, [made.run()]) == 2
+    assert "Not a directory" in capsys.readouterr().err
+
+
+def test_a_full_disk_leaves_the_earlier_report(tmp_path, monkeypatch, capsys):
+    assert write_report(tmp_path, [made.run()]) == 0
+    earlier = contents(tmp_path / "out")
+
+    def save_half(figure, stem):
+        stem.write_text("half")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(style, "save", save_half)
+    assert write_report(tmp_path, made.block_sweep()) == 2
+    assert "No space left" in capsys.readouterr().err
+    assert contents(tmp_path / "out") == earlier
+
+
+def test_publishing_is_repeatable_and_removes_only_its_own_stale_figures(tmp_path):
+    (tmp_path / "README.md").write_bytes(README.encode())
+    records, figures = tmp_path / "analysis" / "records", tmp_path / "docs" / "figures"
+    made.write(records / "a" / "peers.jsonl", [made.peer()])
+    made.write(records / "b" / "peers.jsonl", [made.peer(ratio=1.5, card="Card B")])
+    dropped = made.write(records / "a" / "blocks.jsonl", made.block_sweep(workload="old"))
+    assert main(["publish", "--root", str(tmp_path)]) == 0
+    first = contents(tmp_path)
+    again = [sys.executable, "-m", "offlab", "publish", "--root", tmp_path]
+    subprocess.run(again, check=True, env=os.environ | {"PYTHONHASHSEED": "7", "TZ": "UTC-9"})
+    assert contents(tmp_path) == first
+    readme = first[Path("README.md")].decode()
+    assert readme.startswith("# Mine\r\n<!-- peers -->\n\n|")
+    assert readme.endswith("| Rival | 2.33 TB/s | 1.25× | 1.50× | 0.625× |\n\n" + README[-25:])
+
+    dropped.unlink()
+    (figures / "drawing.png").write_text("mine")
+    assert main(["publish", "--root", str(tmp_path)]) == 0
+    assert {file.name for file in figures.iterdir()} == {"drawing.png", "peers.png", "peers.pdf"}
+
+
+def test_publishing_needs_the_marks(tmp_path, capsys):
+    (tmp_path / "README.md").write_text("<!-- peers -->\nprecious")
+    made.write(tmp_path / "analysis" / "records" / "a.jsonl", [made.peer()])
+    assert main(["publish", "--root", str(tmp_path)]) == 2
+    assert "<!-- /peers -->" in capsys.readouterr().err
+    assert (tmp_path / "README.md").read_text().endswith("precious")
+
+
+def test_real_records_agree_with_their_report(tmp_path, capsys):
+    asked = ("--variant", "all", "--size", "1000,4000", "--repeats", 3)
+    records = program.find("host").call("run", "saxpy", *asked)
+    assert write_report(tmp_path, records) == 0
+    assert "No GPU was used" in " ".join(capsys.readouterr().out.split())
+    text = (tmp_path / "out" / "report.md").read_text()
+    for record in records:
+        if record["params"]["size"] == 4000:
+            assert with_prefix(record["rates"]["items_per_second"], "element/s") in text
+
+
+def test_a_hundred_thousand_records_fit_in_a_gigabyte(tmp_path):
+    path = made.write_many(tmp_path / "many.jsonl", 100_000)
+    measured = (
+        "import resource, sys; from offlab.cli import main; status = main(sys.argv[1:]);"
+        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss); sys.exit(status)"
+    )
+    command = [sys.executable, "-c", measured, "report", path, "--out", tmp_path / "out"]
+    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    path.unlink()
+    assert "100,000 passed" in printed
+    assert int(printed.split()[-1]) * 1024 < 1e9
+    assert (tmp_path / "out" / "report.html").stat().st_size < 2e6
