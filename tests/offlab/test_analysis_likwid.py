@@ -120,6 +120,7 @@ def test_denied_or_partial_counters_are_unavailable_not_zero(memory, reason, tmp
     ("text", "cause"),
     [
         ("", "holds no table"),
+        (as_csv("L2", {}) + as_csv("L3", {}).replace("Raw", "raw"), "no Raw table"),
         (as_csv("FLOPS_DP", FLOPS) * 2, "already read"),
         (as_csv("FLOPS_DP", FLOPS).partition("\nDP [")[0], "cut short"),
         (as_table("FLOPS_DP", FLOPS).partition("\n| DP [")[0], "cut short"),

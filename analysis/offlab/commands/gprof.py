@@ -38,13 +38,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--repeats", type=int, default=1, help="timed runs a size (default: 1)"
     )
+    parser.add_argument(
+        "--panel-rows",
+        type=int,
+        default=0,
+        help="keep only this many rows of A in memory",
+    )
     program.add_argument(parser, "gprof")
 
 
 def measure(args: argparse.Namespace) -> list[Record]:
     find_gprof()
     offbench = program.find(args.program)
-    sweep = ("--size", args.size or SIZES, "--repeats", args.repeats)
+    sweep = (
+        "--size",
+        args.size or SIZES,
+        "--repeats",
+        args.repeats,
+        "--panel-rows",
+        args.panel_rows,
+    )
     planned = offbench.call(
         "run", "crunch", "--variant", "reference", *sweep, "--dry-run"
     )
@@ -58,7 +71,7 @@ def measure(args: argparse.Namespace) -> list[Record]:
     ) as bar:
         for point in planned:
             runs.append(
-                profile_point(offbench, point["params"]["size"], args.repeats, args.out)
+                profile_point(offbench, point["params"], args.repeats, args.out)
             )
             records.append(args.out / "records.jsonl", runs[-1])
             bar.update(point["flops"])

@@ -72,10 +72,12 @@ def run_in(folder: str, command: list[str]) -> subprocess.CompletedProcess[str]:
     )
 
 
-def profile_point(offbench: Program, size: int, repeats: int, out: Path) -> Record:
+def profile_point(offbench: Program, params: Record, repeats: int, out: Path) -> Record:
     """One run's record, with `profile` if it passed. gprof's text and gmon.out go to `out`."""
+    size = params["size"]
     arguments = (
-        f"run crunch --variant reference --size {size} --repeats {repeats} --json"
+        f"run crunch --variant reference --size {size} --panel-rows {params['panel-rows']} "
+        f"--repeats {repeats} --json"
     )
     with tempfile.TemporaryDirectory() as folder:
         run = run_in(folder, [str(offbench.path), *arguments.split()])

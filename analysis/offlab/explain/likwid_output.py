@@ -1,6 +1,5 @@
 """Reading what likwid-perfctr prints, as tables or as CSV (-O)."""
 
-import csv
 import math
 import re
 from dataclasses import dataclass, field
@@ -50,11 +49,7 @@ def number(cell: str, place: str) -> float | None:
 
 
 def cells_of(line: str) -> list[str]:
-    row = (
-        line.strip("|").split("|")
-        if line.startswith("|")
-        else next(csv.reader([line]), [])
-    )
+    row = line.strip("|").split("|") if line.startswith("|") else line.split(",")
     cells = [cell.strip() for cell in row]
     while cells and not cells[-1]:
         cells.pop()
@@ -95,10 +90,15 @@ class Parser:
         self.table = ""
         if heading["stat"]:
             return
-        if heading["table"] == "Raw" or not self.output.readings:
+        if heading["table"] == "Raw":
             self.begin(heading, place, is_csv=True)
-        if heading["table"] == "Metric":
-            self.output.readings[-1].metrics_due = int(heading["rows"])
+            return
+        # The Raw table before it holds the region's call count.
+        last = self.output.readings[-1] if self.output.readings else None
+        wanted = (heading["region"] or WHOLE_PROGRAM, heading["group"])
+        if not last or (last.region, last.group) != wanted or not last.metrics_due:
+            raise UsageError(f"{place}: these metrics have no Raw table before them")
+        last.metrics_due = int(heading["rows"])
 
     def row(self, line: str, place: str) -> None:
         if (
@@ -129,7 +129,8 @@ def parse(text: str, source: str) -> Output:
     """Lines that are not likwid's, such as a job script's or the program's, are passed over."""
     parser = Parser()
     for count, line in enumerate(text.splitlines(), 1):
-        parser.feed(line.strip(), f"{source}:{count}")
+        # likwid never quotes; a spreadsheet that saved the file may have.
+        parser.feed(line.replace('"', "").strip(), f"{source}:{count}")
     for reading in parser.output.readings:
         if reading.metrics_due:
             raise UsageError(

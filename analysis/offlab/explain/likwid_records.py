@@ -137,7 +137,7 @@ def imported(paths: list[Path], size: int | None) -> Record:
         output = parse(text, str(path))
         if not output.readings:
             raise UsageError(
-                f"{path}: holds no table or CSV as likwid-perfctr writes them"
+                f"{path}: holds no table or comma-separated output of likwid-perfctr"
             )
         readings += output.readings
         cpus += output.cpus
