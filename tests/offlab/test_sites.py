@@ -132,6 +132,10 @@ def test_a_queue_that_cannot_be_read_stops_a_second_submission(tmp_path, command
     write_script(commands / "squeue", "echo Socket timed out >&2; exit 1")
     assert offlab("submit", study, "--site", "generic", "--dry-run") == 3
     assert "squeue failed: Socket timed out" in capsys.readouterr().err
+    assert offlab("status") == 3
+    said = capsys.readouterr()
+    assert "generic" in said.out
+    assert "shown as missing" in said.err
 
 
 def test_a_task_needs_an_idle_gpu_of_its_own(tmp_path, commands):

@@ -155,6 +155,14 @@ def test_ceilings_are_kept_whole_or_not_at_all(tmp_path, build, out):
         assert sizes_in(out) == sizes
 
 
+def test_one_wrong_ceiling_fails_them_all(tmp_path, build, out, capsys):
+    two = '[ "$1" != ceilings ] || set -- run saxpy --size 1,2 --repeats 1 --json'
+    early_failure = '1s/"pass"/"fail"/; 1s/"date":"2/"date":"1/'
+    stand_in(build, two, f"""sed 's/"workload":"saxpy"/"workload":"ceilings"/; {early_failure}'""")
+    assert offlab("run", write_study(tmp_path, {"workload": "ceilings"}), "--out", out) == 1
+    assert status_of(capsys, out) == {"points": 1, "failed": 1}
+
+
 def test_a_dry_run_lists_the_points_and_writes_nothing(tmp_path, out, capsys):
     assert offlab("run", write_study(tmp_path, {"size": SIZES}), "--out", out, "--dry-run") == 0
     said = capsys.readouterr().out

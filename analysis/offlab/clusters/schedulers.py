@@ -1,12 +1,10 @@
 """What differs between Slurm and HTCondor."""
 
-import functools
 import getpass
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -108,8 +106,3 @@ SCHEDULERS = {
         sharing=r"(?!)",
     ),
 }
-
-
-def queues() -> Callable[[str], Queue]:
-    """Gives a scheduler's queue by its name, and asks each scheduler only once."""
-    return functools.cache(lambda name: SCHEDULERS[name].queue())

@@ -7,6 +7,7 @@ A point is done when it has a record. What the scheduler says of a finished job 
 """
 
 import argparse
+import functools
 import json
 from collections import Counter
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from offlab.clusters import jobs, schedulers
-from offlab.errors import UsageError
+from offlab.errors import MachineError, UsageError
 from offlab.studies import options
 from offlab.studies.logbook import Logbook, load_batches
 from offlab.studies.points import describe
@@ -47,7 +48,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    queue_of = schedulers.queues()
+    silent: list[str] = []
+
+    @functools.cache
+    def queue_of(scheduler: str) -> schedulers.Queue:
+        try:
+            return schedulers.SCHEDULERS[scheduler].queue()
+        except MachineError as error:
+            silent.append(f"{error}\nSo tasks that are still in the queue are shown as missing.")
+            return {}
+
     found = [progress(path, queue_of) for path in plan_files(args.out, args.studies)]
     if args.site:
         found = [each for each in found if each.machine == bare_name(args.site)]
@@ -55,7 +65,14 @@ def main(args: argparse.Namespace) -> int:
             raise UsageError(f"{args.out}: nothing was submitted to {args.site}")
     if args.json:
         print("\n".join(json.dumps(each.row()) for each in found))
-        return 0
+    else:
+        show(found, args.missing)
+    if silent:
+        raise MachineError(silent[0])
+    return 0
+
+
+def show(found: list[Progress], list_missing: bool) -> None:
     print(tabulate([each.row() for each in found], headers="keys", disable_numparse=[0, 1]))
     lacking = [
         f"{state}: {each.study} on {each.machine}: {text}"
@@ -65,8 +82,7 @@ def main(args: argparse.Namespace) -> int:
     ]
     if lacking:
         advice = "Run or submit the study again to measure the missing and failed points."
-        print("", *(lacking if args.missing else []), advice, sep="\n")
-    return 0
+        print("", *(lacking if list_missing else []), advice, sep="\n")
 
 
 def bare_name(name: str) -> str:

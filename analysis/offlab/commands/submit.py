@@ -9,6 +9,7 @@ is cancelled or runs out of time, give the same command again. `offlab status` s
 """
 
 import argparse
+import functools
 import shlex
 from pathlib import Path
 
@@ -56,7 +57,8 @@ def main(args: argparse.Namespace) -> int:
 
 
 def find_missing(study: Plan, logbook: Logbook, retry_skipped: bool) -> list[Batch]:
-    waiting = jobs.in_queue(logbook, schedulers.queues())
+    queue_of = functools.cache(lambda name: schedulers.SCHEDULERS[name].queue())
+    waiting = jobs.in_queue(logbook, queue_of)
     done = settled(logbook.latest(), retry_skipped)
     logbook.save_plan(study.batches)
     points = set(points_of(study.batches))

@@ -54,9 +54,10 @@ class Logbook:
 
     def latest(self) -> dict[Point, Record]:
         """This machine's last record of each point, whichever file it has been moved to."""
-        found = records.read([self.folder]) if self.folder.is_dir() else []
-        ours = [record for record in found if record.get("machine") == self.machine]
-        ours.sort(key=lambda record: str(record.get("date")))
+        paths = records.record_files([self.folder]) if self.folder.is_dir() else []
+        files = [list(records.read_file(path)) for path in paths]
+        files.sort(key=lambda file: str(file[-1].get("date")) if file else "")
+        ours = (r for file in files for r in file if r.get("machine") == self.machine)
         return {Point.of_record(record): record for record in ours}
 
     @contextmanager
