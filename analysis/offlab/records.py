@@ -61,8 +61,8 @@ def _pass_over(place: str, line: str, count: int) -> None:
 
 
 def _fault(record: Any) -> str | None:
-    if not isinstance(record, dict) or "schema" not in record:
-        return "not an offbench record: no 'schema'"
+    if not isinstance(record, dict) or not isinstance(record.get("schema"), int | float):
+        return "not an offbench record: each line must be an object with a 'schema' number"
     if record["schema"] != SCHEMA:
         return f"schema {record['schema']!r} needs a newer offlab"
     if found := schema.fault(record, schema.RECORD):

@@ -100,11 +100,12 @@ def shared_legend(figure: Figure) -> None:
     )
 
 
-def rate_scale(axes: Axes, rates: list[float]) -> None:
+def rate_scale(axes: Axes, axis: Axis, rates: list[float]) -> None:
     """From zero, unless the slow points would vanish there."""
+    name = "x" if axis is axes.xaxis else "y"
     if max(rates) > WIDEST_LINEAR * min(rates):
-        axes.set_yscale("log")
-        plain_log(axes.yaxis, rates)
+        axes.set(**{f"{name}scale": "log"})
+        plain_log(axis, rates)
     else:
-        axes.set_ylim(0, 1.08 * max(rates))
-        axes.yaxis.set_major_formatter(EngFormatter())
+        axes.set(**{f"{name}lim": (0, 1.08 * max(rates))})
+        axis.set_major_formatter(EngFormatter())

@@ -8,13 +8,12 @@ from matplotlib.ticker import EngFormatter
 from offlab import style
 from offlab.reporting.axes import (
     MOST_PANELS,
-    WIDEST_LINEAR,
     by_machine,
     colour,
     devices,
     margin_text,
     marker,
-    plain_log,
+    rate_scale,
     shorten,
 )
 from offlab.reporting.findings.movement import mode
@@ -68,13 +67,7 @@ def rates_figure(title: str, rows: dict[str, list[Point]]) -> Figure:
                 color=colour(index),
                 fontsize=8,
             )
-    rates = [point.rate for point in points]
-    if max(rates) > WIDEST_LINEAR * min(rates):
-        axes.set_xscale("log")
-        plain_log(axes.xaxis, rates)
-    else:
-        axes.set_xlim(0, 1.05 * max(rates))
-        axes.xaxis.set_major_formatter(EngFormatter())
+    rate_scale(axes, axes.xaxis, [point.rate for point in points])
     axes.set_xlabel(
         f"rate ({shorten(points[0].unit)}); quartiles are drawn where wider than the marker"
     )

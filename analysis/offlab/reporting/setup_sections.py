@@ -97,7 +97,7 @@ def methods_section(results: Results) -> Iterator[Block]:
         "computes, downloads and frees in each step, and its rate counts all of that."
     )
     differences = (
-        f"Two times differ when they are more than {percent(noise.TOLERANCE)} apart, and further "
+        f"Two times differ when they are more than {noise.TOLERANCE:.0%} apart, and further "
         "apart than the combined 95% intervals of their medians. A point with fewer than "
         f"{noise.FEWEST_SAMPLES} runs is taken to be uncertain by {percent(noise.UNKNOWN_NOISE)}."
     )

@@ -130,7 +130,7 @@ def block_figure(title: str, points: list[Point]) -> Figure | None:
                 draw_line(axes, [point.block or 0 for point in sweep], sweep, label=label, **look)
         axes.set_xticks(ticks, map(str, ticks))
         axes.set_xticks([], minor=True)
-        rate_scale(axes, rates)
+        rate_scale(axes, axes.yaxis, rates)
     shared_legend(figure)
     figure.suptitle(f"{shorten(title, 70)}: rate against block size")
     return figure

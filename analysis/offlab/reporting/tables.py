@@ -7,6 +7,7 @@ from offlab.reporting.machines import Machine
 from offlab.reporting.words import NOTHING
 
 MOST_MACHINE_COLUMNS = 6
+LEAST_FILLED = 0.7
 
 # What names the row, whose numbers they are, and the numbers.
 Entry = tuple[tuple[str, ...], Machine, Sequence[str]]
@@ -18,12 +19,13 @@ def without_empty_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) 
 
 
 def side_by_side(names: Sequence[str], columns: Sequence[str], entries: Iterable[Entry]) -> Table:
-    """A group of columns for each machine, or, if that is too wide to print, a row for each."""
+    """A group of columns for each machine, or, if that is too wide or too empty, a row for each."""
     cells: dict[tuple[str, ...], dict[Machine, Sequence[str]]] = {}
     for row, machine, values in entries:
         cells.setdefault(row, {})[machine] = values
     machines = sorted({machine for found in cells.values() for machine in found}, key=order)
-    if len(machines) > 1 and len(machines) * len(columns) > MOST_MACHINE_COLUMNS:
+    sparse = sum(map(len, cells.values())) < LEAST_FILLED * len(cells) * len(machines)
+    if len(machines) > 1 and (sparse or len(machines) * len(columns) > MOST_MACHINE_COLUMNS):
         rows = [
             [*row, machine.name, *found[machine]]
             for row, found in cells.items()

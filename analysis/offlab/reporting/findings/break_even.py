@@ -8,7 +8,7 @@ from offlab.reporting.noise import whole_seconds
 from offlab.reporting.points import GPU, SEQUENTIAL, Place, Point, group
 from offlab.reporting.results import Results
 from offlab.reporting.tables import Entry, side_by_side
-from offlab.reporting.words import NOTHING, size_text
+from offlab.reporting.words import NOTHING, counted, size_text
 
 WAYS = ("compute alone", "copies at the ends", "copy every step")
 PHRASES = ("on compute alone", "with copies at the ends", "with copies in every step")
@@ -66,29 +66,30 @@ def _crossings(points: list[Point]) -> Iterator[tuple[Place, list[Crossing | Non
             yield place, found
 
 
+def _sentence(subject: str, place: Place, found: list[Crossing | None]) -> str:
+    rival = "sequential C" if place == SEQUENTIAL else counted(place.threads, "CPU thread")
+    known = [(way, each.phrase()) for way, each in zip(PHRASES, found, strict=True) if each]
+    (way, phrase), *rest = known
+    text = f"For {subject}, against {rival}, the GPU {phrase} ({way})."
+    return text + "".join(f" {way.capitalize()} it {phrase}." for way, phrase in rest[-1:])
+
+
 def break_even(results: Results) -> Finding | None:
     entries: list[Entry] = []
-    sentences = []
+    sentences: dict[tuple[int, int], str] = {}  # the summary is of the finest sweep
     for case, points in results.featured.items():
+        title = results.title(case)
         for machine, members in group(points, lambda point: point.machine).items():
             for place, found in _crossings(members):
-                title = results.title(case)
                 cells = [each.cell() if each else NOTHING for each in found]
                 entries.append(((title, place.kind), machine, cells))
-                parts = [f"{p} it {c.phrase()}" for p, c in zip(PHRASES, found, strict=True) if c]
-                text = "; ".join(dict.fromkeys((parts[0], parts[-1])))
                 breadth = (place.rank, len({point.size for point in members}))
-                sentences.append(
-                    (
-                        breadth,
-                        f"The GPU against {place.name}, for {title}{results.on(machine)}: {text}.",
-                    )
-                )
+                sentences.setdefault(breadth, _sentence(title + results.on(machine), place, found))
     if not entries:
         return None
     return Finding(
         "Break-even size",
-        max(sentences, key=lambda sentence: sentence[0])[1],
+        sentences[max(sentences)],
         "The two measured sizes between which the GPU gets ahead for good, with the best variant "
         "and block on each side. “Below” means that it was ahead at every size that both ran, and "
         "“not by” that it was behind at the largest.",

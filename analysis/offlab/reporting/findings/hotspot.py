@@ -10,7 +10,7 @@ from offlab.reporting.findings import Finding
 from offlab.reporting.points import Point, at_shared_size, fastest_by, group, place_of, resident
 from offlab.reporting.results import Results
 from offlab.reporting.tables import Entry, side_by_side
-from offlab.reporting.words import duration, listed, percent, size_text, span, times
+from offlab.reporting.words import duration, percent, size_text, span, times
 
 
 class Hotspot(NamedTuple):
@@ -78,7 +78,7 @@ def task_overlap(results: Results) -> Finding | None:
             gain, place = loop["seconds"] / tasks["seconds"], place_of(tasks)
             is_noise = max(gain, 1 / gain) <= 1 + noise.margin(loop, tasks)
             verdict = times(gain) + ", within noise" * is_noise
-            together = listed(f"{a} with {b}" for a, b in overlaps(tasks)) or "none"
+            together = "; ".join(f"{a} with {b}" for a, b in overlaps(tasks)) or "none"
             row = (tasks["workload"], place.kind, size_text(int(tasks["params"]["size"])))
             cells = [duration(loop["seconds"]), duration(tasks["seconds"]), verdict, together]
             entries.append((row, machine, cells))

@@ -2,7 +2,7 @@
 
 from offlab.reporting.findings import Finding
 from offlab.reporting.noise import whole_seconds
-from offlab.reporting.points import Point, at_shared_size, fastest, group
+from offlab.reporting.points import GPU, Point, at_shared_size, fastest, group
 from offlab.reporting.results import Results
 from offlab.reporting.tables import Entry, side_by_side
 from offlab.reporting.words import NOTHING, duration, percent, quantity, size_text, times
@@ -67,7 +67,10 @@ def _summary(results: Results, runs: list[list[Point]]) -> str:
         for ratio, share, name in (min(costs), max(costs))
     )
     how = "in every step" if copying else "at the ends"
-    return f"With copies {how}, a run takes {' to '.join(ends)} the time of computing alone."
+    return (
+        f"With copies {how}, a run on the {runs[0][0].place.name} takes {' to '.join(ends)} "
+        "the time of computing alone."
+    )
 
 
 def data_movement(results: Results) -> Finding | None:
@@ -77,6 +80,7 @@ def data_movement(results: Results) -> Finding | None:
         for modes in group(movers(points), lambda point: point.machine).values()
         if any(map(transfer_seconds, modes))
     ]
+    runs = [modes for modes in runs if modes[0].place == GPU] or runs
     if not runs:
         return None
     columns = [
@@ -90,7 +94,7 @@ def data_movement(results: Results) -> Finding | None:
         "The whole run, with allocation and transfers, as a multiple of its compute time. The link "
         "rate is the bytes copied both ways over the time that the copies took."
     )
-    if any(modes[0].place.kind != "GPU" for modes in runs):
+    if runs[0][0].place != GPU:
         legend += " An emulated GPU's copies stay in the host's memory."
     table = side_by_side(["workload", "size"], columns, (_entry(results, run) for run in runs))
     return Finding("Cost of data movement", _summary(results, runs), legend, table)
