@@ -1,0 +1,103 @@
+"""Time each tuned workload beside its fastest peer, and check that the two agree.
+
+On a GPU the peers are PyTorch, CuPy and Triton; on a CPU, likwid-bench, NumPy and the sequential
+reference. A row whose peer is not installed is reported and passed over. A ratio is our speed
+over the peer's. The exit status is 1 if a result was wrong or disagreed, and 3 if a run failed.
+
+examples:
+  offlab peers --out results/peers.jsonl
+  offlab peers matmul heat --quick
+  offlab peers matmul-f64 --program host
+"""
+
+import argparse
+import sys
+import time
+from pathlib import Path
+
+from offlab import program, records
+from offlab.errors import MachineError
+from offlab.explain import terminal
+from offlab.peers import rows
+from offlab.peers.comparison import Comparer, shrunk
+from offlab.peers.libraries import MissingPeerError
+from offlab.peers.ours import Ours
+from offlab.records import Record
+from offlab.units import with_prefix
+
+BUDGET_SECONDS, SMALL_BUDGET_SECONDS = 0.3, 0.003
+HEADERS = (
+    *("row", "peer", "its time", "ours", "our rate", "ratio", "goal"),
+    *("agree", "standard", "ceiling", "odd size"),
+)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="(default: all of the device's)")
+    program.add_argument(parser)
+    parser.add_argument("--out", type=Path, metavar="FILE", help="append the records to this file")
+    parser.add_argument("--small", action="store_true", help="tiny sizes, to try the set-up")
+    parser.add_argument(
+        "--quick", action="store_true", help="leave out agreement, odd sizes and standard rungs"
+    )
+
+
+def cells(peer: Record) -> list[str]:
+    ratio, ours = peer["ratio"], peer["ours"]
+    standard, ceiling, odd = peer["standard"], peer["ceiling"], peer["odd"]
+    return [
+        peer["row"],
+        peer["name"],
+        with_prefix(peer["seconds"], "s"),
+        with_prefix(ours["seconds"], "s"),
+        with_prefix(ours["rate"], ours["unit"]),
+        f"{ratio:.3f}" if ratio else "-",
+        f"{peer['goal']:g} {'met' if ratio and ratio >= peer['goal'] else 'missed'}",
+        {True: "yes", False: "NO", None: "-"}[peer["agrees"]],
+        f"{standard['ratio']:.2f} {standard['variant']}" if standard and ratio else "-",
+        f"{ceiling['share']:.0%} of {ceiling['name']}" if ceiling else "-",
+        f"{odd['kept']:.0%}" if odd else "-",
+    ]
+
+
+def tell_progress(peer: Record, elapsed: float) -> None:
+    forms = "; ".join(f"{name} {with_prefix(time, 's')}" for name, time in peer["forms"].items())
+    ours = with_prefix(peer["ours"]["seconds"], "s")
+    print(f"[{elapsed:3.0f} s] {peer['row']}: ours {ours}; {forms}", file=sys.stderr, flush=True)
+
+
+def compare_all(comparer: Comparer, chosen: list[rows.Row], out: Path | None) -> list[Record]:
+    start = time.monotonic()
+    comparer.prepare(chosen)
+    peers = []
+    for row in chosen:
+        try:
+            record = comparer.compare(row)
+        except MissingPeerError as error:
+            print(f"{row.name}: passed over, because {error}", file=sys.stderr)
+            continue
+        except Exception as error:  # a library may raise anything, and the next row may work
+            comparer.complain(row, "no comparison", error)
+            continue
+        if out:
+            records.append(out, record)
+        tell_progress(record["peer"], time.monotonic() - start)
+        peers.append(record["peer"])
+    return peers
+
+
+def main(args: argparse.Namespace) -> int:
+    offbench = program.find(args.program)
+    if not offbench.info["usable"]:
+        raise MachineError(offbench.info["reason"])
+    device = offbench.info["device"]
+    chosen = rows.select(rows.CPU_ROWS if device["kind"] == "host" else rows.GPU_ROWS, args.rows)
+    if args.out:  # fail now, not after the first row
+        args.out.parent.mkdir(parents=True, exist_ok=True)
+        args.out.open("ab").close()
+    budget = SMALL_BUDGET_SECONDS if args.small else BUDGET_SECONDS
+    comparer = Comparer(Ours(offbench, budget), args.quick)
+    peers = compare_all(comparer, [shrunk(row) if args.small else row for row in chosen], args.out)
+    if peers:
+        print(f"{device['name']}\n{terminal.table(map(cells, peers), HEADERS, 'llrrrrlllll')}")
+    return 1 if comparer.wrong else 3 if comparer.incomplete else 0

@@ -1,0 +1,1 @@
+"""Our tuned workloads beside the fastest libraries; docs/peers.md gives the method."""

@@ -1,0 +1,53 @@
+"""Whether offbench and a peer compute the same result from the same inputs."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offlab.peers.ours import run_arguments, verified
+from offlab.peers.problem import Arrays, Problem
+from offlab.peers.rows import Agreement, Row
+from offlab.program import Program
+
+
+@dataclass(frozen=True)
+class Saved:
+    inputs: Arrays
+    results: Arrays
+
+
+def our_results(program: Program, row: Row, size: int) -> Saved:
+    inputs = Problem(row.workload, size, type=row.type).host_arrays()
+    with tempfile.TemporaryDirectory(prefix="offlab-peers-") as folder:
+        given, saved = Path(folder, "given"), Path(folder, "saved")
+        given.mkdir()
+        for name, array in inputs.items():
+            np.save(given / f"{name}.npy", array)
+        source = ("--load", given) if inputs else ("--size", size)
+        once = ("--variant", row.variant, "--repeats", 1, "--save", saved)
+        verified(program.call(*run_arguments(row), *source, *once)[0])
+        return Saved(inputs, {path.stem: np.load(path) for path in saved.glob("*.npy")})
+
+
+def share_apart(ours: NDArray[Any], theirs: NDArray[Any], tolerance: float) -> float:
+    """The share of the elements that differ by more than the tolerance; a NaN differs."""
+    if ours.shape != theirs.shape or ours.dtype != theirs.dtype:
+        return 1.0
+    wide = ours.astype(np.float64)
+    bound = tolerance * (np.abs(wide) + np.abs(wide).mean())
+    return float(np.mean(~(np.abs(wide - theirs) <= bound)))
+
+
+def difference(ours: Arrays, theirs: Arrays, allowed: Agreement) -> str | None:
+    """What differs, or None where the results agree."""
+    if not theirs:
+        return "the peer gave no result"
+    for name, array in theirs.items():
+        share = share_apart(ours[name], array, allowed.tolerance)
+        if share > allowed.outliers:
+            return f"{share:.3%} of {name} differs by more than {allowed.tolerance:g}"
+    return None

@@ -1,0 +1,79 @@
+"""What a peer is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Uniform:
+    """An input of random numbers. Bounds that are tuples hold one number for each column."""
+
+    shape: tuple[int, ...]
+    dtype: str
+    low: float | tuple[float, ...] = -1
+    high: float | tuple[float, ...] = 1
+
+    def draw(self, random: np.random.Generator) -> NDArray[Any]:
+        if self.dtype.startswith("int"):
+            limits = np.iinfo(self.dtype)
+            whole: NDArray[Any] = random.integers(
+                limits.min, limits.max, self.shape, np.dtype(self.dtype), endpoint=True
+            )
+            return whole
+        return random.uniform(self.low, self.high, self.shape).astype(self.dtype, copy=False)
+
+
+@dataclass(frozen=True)
+class Problem:
+    workload: str
+    size: int
+    steps: int = 1
+    type: str | None = None
+    device: str = "cpu"  # as PyTorch names it
+    given: Arrays | None = None  # the inputs of an agreement run; a timed run draws its own
+
+    @property
+    def inputs(self) -> dict[str, Uniform]:
+        n = self.size
+        vector = Uniform((n,), "float32" if self.workload == "saxpy" else "float64")
+        matrix = Uniform((n, n), {"f32": "float32", "i8": "int8"}.get(self.type or "", "float64"))
+        bodies = Uniform((n, 5), "float64", (0, 0, -100, -100, 0.001), (1e3, 1e3, 100, 100, 0.01))
+        return {
+            "crunch": {"u": vector, "v": vector, "A": matrix},
+            "saxpy": {"x": vector, "y": vector},
+            "particles": {"particles": Uniform((n, 6), "float32")},
+            "matmul": {"A": matrix, "B": matrix},
+            "sort": {"keys": Uniform((n,), "int32")},
+            "nbody": {"bodies": bodies},
+        }.get(self.workload, {})
+
+    def host_arrays(self) -> Arrays:
+        if self.given is not None:
+            return self.given
+        random = np.random.default_rng(1)
+        return {name: array.draw(random) for name, array in self.inputs.items()}
+
+
+def nothing() -> None:
+    """The wait of a peer that has finished when it returns, or the reset that none needs."""
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way for a peer to do the work, with its data in place."""
+
+    run: Callable[[], object]
+    wait: Callable[[], object] = nothing
+    results: Callable[[], Arrays] = dict  # named as offbench saves them
+    reset: Callable[[], object] = nothing  # before each run, outside the clock
+    amount: float | None = None  # the bytes that it moves, where they are not ours
+
+
+# Forms are made one at a time, so that one's failure or memory does not affect the next.
+Forms = Mapping[str, Callable[[], Form]]

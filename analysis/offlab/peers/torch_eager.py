@@ -1,0 +1,86 @@
+"""Peers that are a few calls of PyTorch's own kernels or of cuBLAS."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+
+from offlab.peers.problem import Form, Forms, Problem
+from offlab.peers.tensors import Tensor, inputs, on_host, waiter
+
+ALPHA = 2.0  # offbench's default
+
+
+def row_sums(matrix: Tensor) -> dict[str, Callable[[], Tensor]]:
+    ones = matrix.new_ones(matrix.shape[1])
+    return {"sum": lambda: matrix.sum(1), "mv": lambda: torch.mv(matrix, ones)}
+
+
+def row_sum(problem: Problem) -> Forms:
+    ways = row_sums(inputs(problem)["A"])
+    return {name: partial(Form, way, waiter(problem)) for name, way in ways.items()}
+
+
+def crunch(problem: Problem) -> Forms:
+    data = inputs(problem)
+    u, v, one = data["u"], data["v"], data["u"].new_ones(())
+    even = torch.arange(problem.size, device=problem.device) % 2 == 0
+    outputs: dict[str, Tensor] = {}
+
+    def run(sum_rows: Callable[[], Tensor]) -> None:
+        y = sum_rows()  # first, so that the other launches are made while it runs
+        s, x = torch.dot(u, v), u + v
+        y.mul_(x)
+        outputs.update(s=s.reshape(1), x=x, y=y, z=torch.addcmul(y, torch.where(even, s, one), x))
+
+    return {
+        name: partial(Form, partial(run, way), waiter(problem), lambda: on_host(**outputs))
+        for name, way in row_sums(data["A"]).items()
+    }
+
+
+def saxpy(problem: Problem) -> Forms:
+    data = inputs(problem)
+    x, y = data["x"], data["y"]
+    form = Form(lambda: y.add_(x, alpha=ALPHA), waiter(problem), lambda: on_host(y=y))
+    return {"add_": lambda: form}
+
+
+def matmul(problem: Problem) -> Forms:
+    torch.set_float32_matmul_precision("highest")  # no TF32
+    data = inputs(problem)
+    whole = problem.type == "i8"
+    multiply = torch._int_mm if whole else torch.mm
+
+    def form(by_columns: str) -> Form:
+        a, b = (data[k].t().contiguous().t() if k == by_columns else data[k] for k in "AB")
+        c = torch.empty(a.shape, dtype=torch.int32 if whole else a.dtype, device=a.device)
+        return Form(lambda: multiply(a, b, out=c), waiter(problem), lambda: on_host(C=c))
+
+    forms = {"row-major": partial(form, ""), "B column-major": partial(form, "B")}
+    return forms if whole else forms | {"A column-major": partial(form, "A")}
+
+
+def device_copy(problem: Problem) -> Forms:
+    source = torch.rand(problem.size // 4, device=problem.device)
+    target = torch.empty_like(source)
+    form = Form(lambda: target.copy_(source), waiter(problem), amount=2 * source.nbytes)
+    return {"copy_": lambda: form}
+
+
+def launch(problem: Problem) -> Forms:
+    cell = torch.zeros(1, device=problem.device)
+    kernels = {"neg_": cell.neg_, "fill_": partial(cell.fill_, 1.0)}
+    return {name: partial(Form, run, waiter(problem)) for name, run in kernels.items()}
+
+
+def transfer(problem: Problem, to_device: bool) -> Forms:
+    device = torch.rand(problem.size, device=problem.device)
+    host = torch.empty(problem.size, pin_memory=problem.device == "cuda").copy_(device)
+    target, source = (device, host) if to_device else (host, device)
+    run = partial(target.copy_, source, non_blocking=True)
+    return {"pinned copy_": partial(Form, run, waiter(problem), amount=host.nbytes)}
+
+
+upload = partial(transfer, to_device=True)
+download = partial(transfer, to_device=False)

@@ -1,0 +1,166 @@
+"""offlab peers: its rows, its arithmetic, its checks, and what it does when a peer fails."""
+
+import json
+import shutil
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from offlab import cli, program, records
+from offlab.errors import MachineError, UsageError
+from offlab.peers import agreement, libraries, likwid_bench, numpy_matmul, ours, rows
+from offlab.peers.problem import Form, Problem
+
+
+def peers(tmp_path, *arguments, build="host"):
+    out = tmp_path / "new folder" / "peers.jsonl"
+    status = cli.main(["peers", *arguments, "--program", build, "--small", "--out", str(out)])
+    return status, {record["peer"]["row"]: record for record in records.read([out])}
+
+
+def test_a_name_selects_the_rows_that_begin_with_its_words():
+    def names(*given):
+        return [row.name for row in rows.select(rows.GPU_ROWS, list(given))]
+
+    assert names("matmul") == ["matmul f64", "matmul f32", "matmul i8"]
+    assert names("matmul-i8", "heat") == ["heat", "matmul i8"]
+    assert len(names()) == len(rows.GPU_ROWS)
+    with pytest.raises(UsageError, match=r"no row 'mat'.*matmul-f64"):
+        names("mat")
+
+
+def test_the_numpy_row_is_a_full_record(tmp_path, capsys):
+    status, found = peers(tmp_path, "matmul")
+    record = found["matmul f64"]
+    peer = record["peer"]
+    assert status == 0
+    assert (record["status"], record["variant"], peer["name"]) == ("pass", "tuned", "NumPy")
+    assert (peer["agrees"], peer["agreed_at_size"]) == (True, rows.SMALL_SIZE)
+    assert peer["seconds"] == pytest.approx(np.median(peer["samples"]))
+    assert peer["ratio"] == pytest.approx(peer["seconds"] / record["seconds"])
+    standard = peer["standard"]
+    assert standard["variant"] in ("registers", "tuned")
+    assert standard["ratio"] == pytest.approx(peer["seconds"] / standard["seconds"])
+    work = record["bytes" if peer["ceiling"]["name"] == "memory" else "flops"]
+    assert peer["ceiling"]["share"] == pytest.approx(
+        work / record["seconds"] / peer["ceiling"]["value"]
+    )
+    assert f"{peer['ratio']:.3f}" in capsys.readouterr().out
+
+
+@pytest.fixture
+def no_ceilings(monkeypatch):
+    """Measuring them takes longer than the rest of a small row."""
+    monkeypatch.setattr(ours.Ours, "ceilings", [])
+
+
+def test_quick_leaves_out_the_checks_and_the_reference_is_shared_among_cores(tmp_path, no_ceilings):
+    status, found = peers(tmp_path, "matmul", "nbody", "--quick")
+    assert status == 0
+    quick = found["matmul f64"]["peer"]
+    assert [quick[key] for key in ("agrees", "standard", "odd")] == [None] * 3
+    one, many = found["nbody one core"], found["nbody per core"]
+    assert one["device"]["threads"] == 1
+    assert many["peer"]["seconds"] * many["device"]["threads"] == pytest.approx(
+        one["peer"]["seconds"]
+    )
+
+
+def test_a_peer_that_disagrees_gets_no_ratio(tmp_path, monkeypatch, capsys, no_ceilings):
+    def transposed(problem):
+        data = problem.host_arrays()
+        return {"wrong": lambda: Form(list, results=lambda: {"C": data["B"] @ data["A"]})}
+
+    monkeypatch.setattr(numpy_matmul, "matmul", transposed)
+    status, found = peers(tmp_path, "matmul")
+    peer = found["matmul f64"]["peer"]
+    assert (status, peer["agrees"], peer["ratio"]) == (1, False, None)
+    assert peer["standard"]["ratio"] is None
+    assert "of C differs" in capsys.readouterr().err
+
+
+def test_a_failing_form_does_not_stop_the_others(tmp_path, monkeypatch, capsys, no_ceilings):
+    sound = numpy_matmul.matmul
+    monkeypatch.setattr(numpy_matmul, "matmul", lambda p: {"bad": lambda: 1 / 0, **sound(p)})
+    status, found = peers(tmp_path, "matmul", "--quick")
+    assert (status, list(found["matmul f64"]["peer"]["forms"])) == (0, ["matmul"])
+    assert "'bad' failed: ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_a_failing_row_does_not_stop_the_others(tmp_path, monkeypatch, capsys, no_ceilings):
+    monkeypatch.setattr(likwid_bench, "installed_kernels", lambda: 1 / 0)
+    status, found = peers(tmp_path, "saxpy", "matmul", "--quick")
+    assert (status, list(found)) == (3, ["matmul f64"])
+    assert "saxpy: no comparison: ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_a_missing_peer_is_reported_and_is_no_error(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "numpy", None)
+    monkeypatch.delitem(sys.modules, numpy_matmul.__name__)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    likwid_bench.installed_kernels.cache_clear()
+    assert peers(tmp_path, "saxpy", "matmul", "--quick") == (0, {})
+    said = capsys.readouterr().err
+    assert "likwid-bench is not on PATH" in said
+    assert "package numpy is not installed" in said
+
+
+@pytest.mark.skipif(not shutil.which("likwid-bench"), reason="likwid-bench is not installed")
+def test_saxpy_runs_beside_the_real_likwid_bench(tmp_path, no_ceilings):
+    status, found = peers(tmp_path, "saxpy", "--quick")
+    peer = found["saxpy"]["peer"]
+    assert (status, peer["agrees"]) == (0, None)
+    assert peer["form"].startswith("daxpy_sp")
+    assert peer["ratio"] > 0
+
+
+def test_likwid_bench_gets_the_widest_kernel_that_the_cpu_has():
+    kernels = frozenset({"load", "load_sse", "load_avx", "load_avx512", "peakflops_avx_fma"})
+    assert likwid_bench.widest("load", kernels, {"sse2", "avx", "avx512f"}) == "load_avx512"
+    assert likwid_bench.widest("load", kernels, {"sse2", "avx", "fma"}) == "load_avx"
+    assert likwid_bench.widest("load", kernels, {"asimd"}) == "load"
+    assert likwid_bench.rate_in("MFlops/s:\t\t2.50\nMByte/s:\t\t15.00\n", "MByte/s") == 15e6
+    with pytest.raises(MachineError, match="no MByte/s"):
+        likwid_bench.rate_in("MByte/s:\t\t0.00\n", "MByte/s")
+
+
+def test_a_part_of_a_record_is_compared_by_its_own_time_and_bytes():
+    record = json.loads(
+        '{"workload": "crunch", "seconds": 9, "bytes": 90, "upload_bytes": 8,'
+        ' "phases": {"upload": 4}, "functions": [{"name": "c", "seconds": 2, "bytes": 60}]}'
+    )
+    assert [ours.measure_of(record, part).rate for part in (None, "upload", "c")] == [10, 2, 30]
+
+
+def test_a_peer_that_moves_other_bytes_is_scaled_to_ours(monkeypatch):
+    monkeypatch.setattr(libraries, "sample", lambda form, budget: [1.0, 2.0])
+    forms = {"half": lambda: Form(list, amount=50), "same": lambda: Form(list)}
+    assert libraries.time_forms(forms, 100, 0) == {"half": [2, 4], "same": [1, 2]}
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [[1, 2, np.nan], [1, 2, 3.001], [1, 2], np.float32([1, 2, 3])],
+    ids=["NaN", "value", "shape", "precision"],
+)
+def test_results_that_differ_disagree(theirs):
+    mine, allowed = {"y": np.array([1.0, 2, 3])}, rows.Agreement(3, 1e-6)
+    assert agreement.difference(mine, {"y": mine["y"] + 1e-7}, allowed) is None
+    assert "of y differs" in agreement.difference(mine, {"y": np.array(theirs)}, allowed)
+
+
+TORCH_ROWS = [row for row in rows.GPU_ROWS if row.agreement and "torch" in row.peer.module]
+
+
+@pytest.mark.parametrize("row", TORCH_ROWS, ids=lambda row: row.name)
+def test_every_pytorch_form_agrees_with_the_host_build(row):
+    pytest.importorskip("torch", reason="PyTorch is an optional peer")
+    row = replace(row, steps=min(row.steps, 19))
+    saved = agreement.our_results(program.find("host"), row, 96)
+    problem = Problem(row.workload, 96, row.steps, row.type, given=saved.inputs)
+    forms = libraries.load(row.peer)
+    for name in forms(problem):
+        theirs = libraries.results_of(forms(problem)[name]())
+        assert agreement.difference(saved.results, theirs, row.agreement) is None, name
