@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Runs every linter, even after one has failed, and names those that found something.
+# Usage: lint.sh VENV [LINTER...]    from the project's root; VENV holds ruff and mypy
+set -euo pipefail
+venv=${1:?usage: lint.sh VENV [LINTER...]}
+linters=("${@:2}")
+[ ${#linters[@]} -gt 0 ] || linters=(clang-format clang-tidy ruff mypy shellcheck)
+FOLDERS=(analysis docs host jobs offload src tests tools)
+
+# files PATTERN... prints the source files with such names, each ending in a NUL.
+files() {
+    local pattern
+    for pattern in "$@"; do
+        find "${FOLDERS[@]}" -name build -prune -o -type f -name "$pattern" -print0
+    done
+}
+
+# need COMMAND PACKAGE...
+need() { command -v "$1" >/dev/null || tools/packages.sh "${@:2}"; }
+
+# Each file is read as the build that it belongs to compiles it.
+tidy_file() {
+    local flags report
+    case $1 in
+        host/serial/*) flags=(-Ihost -Ihost/serial) ;;
+        host/markers.c) flags=(-Ihost -fopenmp -DLIKWID_PERFMON) ;;
+        offload/gpu.c) flags=(-Ioffload -fopenmp) ;;
+        offload/*) flags=(-Ioffload -fopenmp -DOFFBENCH_EMULATED) ;;
+        src/classic.c) flags=(-Ihost -fopenmp '-DCLASSIC_VARIANT="tuned"') ;;
+        *) flags=(-Ihost -fopenmp) ;;
+    esac
+    # Printed in one piece, because several run side by side.
+    report=$(clang-tidy-19 --quiet "$1" -- -std=gnu11 -D_GNU_SOURCE -Isrc "${flags[@]}" 2>&1) && return
+    grep -v 'warnings\? generated' <<<"$report"
+    return 1
+}
+export -f tidy_file
+
+lint_clang-format() {
+    need clang-format-19 clang-format-19 &&
+        files '*.c' '*.h' | xargs -0 clang-format-19 --dry-run -Werror
+}
+
+lint_clang-tidy() {
+    # Their headers. Off Debian they may be there under other names, and clang-tidy will tell.
+    tools/packages.sh libc6-dev libomp-19-dev likwid || true
+    # shellcheck disable=SC2016 # $1 is the inner shell's
+    need clang-tidy-19 clang-tidy-19 &&
+        files '*.c' | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy_file "$1"' tidy
+}
+
+lint_ruff() {
+    local status=0
+    "$venv/bin/ruff" check --quiet "${FOLDERS[@]}" || status=1
+    files '*.py' | xargs -0 "$venv/bin/ruff" format --quiet --check || status=1
+    return $status
+}
+
+lint_mypy() { "$venv/bin/mypy" --no-error-summary; }
+
+lint_shellcheck() {
+    need shellcheck shellcheck && files '*.sh' '*.sbatch' | xargs -0 shellcheck -x .ci/run
+}
+
+failed=()
+for linter in "${linters[@]}"; do
+    echo "== $linter"
+    "lint_$linter" || failed+=("$linter")
+done
+if [ ${#failed[@]} -gt 0 ]; then
+    echo "make lint: failed: ${failed[*]}" >&2
+    exit 1
+fi
