@@ -10,6 +10,8 @@
 
 #define GPU_OR_CPU(on_gpu, on_cpu) (on_cpu)
 #define TEAM_WIDTH(threads) 1
+#define SIDE_BY_SIDE _Pragma("omp simd")
+#define IN_REGISTERS
 
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64

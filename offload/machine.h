@@ -15,6 +15,12 @@
 // The thread_limit for a kernel that shapes its own teams. On a CPU it is 1.
 #define TEAM_WIDTH(threads) (threads)
 
+// Before a loop over independent elements of one thread: registers here, vector lanes on a CPU.
+#define SIDE_BY_SIDE UNROLL
+
+// Before a loop over an array that is registers here, but too long to unroll on a CPU.
+#define IN_REGISTERS UNROLL
+
 #define VECTOR_BYTES 16
 
 enum { WARP = 32, WIDEST_TEAM = 1024 };

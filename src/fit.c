@@ -28,6 +28,7 @@ Footprint footprint(const Point *point) {
             needs.download += is_result(array) ? array_bytes(array) : 0;
         }
     }
+    needs.working_set = all;
     needs.device = point_leaves_host(point) ? all : 0;
     needs.host = (point_leaves_host(point) ? needs.declared : all) + check_plan(point).bytes;
     return needs;

@@ -5,7 +5,8 @@
 
 typedef struct {
     double host, device;     // that must be free
-    double declared;         // all arrays but scratch: the working set
+    double declared;         // all arrays but scratch
+    double working_set;      // all arrays
     double upload, download; // one transfer each way
 } Footprint;
 

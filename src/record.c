@@ -15,7 +15,7 @@ const Device *result_device(const Result *result) {
 }
 
 bool result_fits_in_cache(const Result *result) {
-    return result->footprint.declared <= result_device(result)->cache_bytes;
+    return result->footprint.working_set <= result_device(result)->cache_bytes;
 }
 
 static bool is_gpu(const Device *device) {
@@ -109,7 +109,7 @@ static void record_work(Json *json, const Result *result) {
     json_number(json, "items", result->cost.items);
     json_text(json, "item", point->workload->item);
     json_text(json, "precision", TYPE_NAMES[result->cost.type]);
-    json_number(json, "working_set_bytes", result->footprint.declared);
+    json_number(json, "working_set_bytes", result->footprint.working_set);
     json_flag(json, "fits_in_cache", result_fits_in_cache(result));
     json_number(json, "upload_bytes", transfers * result->footprint.upload);
     json_number(json, "download_bytes", transfers * result->footprint.download);

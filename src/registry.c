@@ -26,11 +26,24 @@ static const char *missing_field(const Workload *workload) {
     return NULL;
 }
 
+// The command line would give such an option's value to the harness, or the other way round.
+static void reject_reserved_options(const Workload *workload) {
+    static const char *const RESERVED[] = {
+        "size", "steps", "block",  "seed",   "threads", "variant",     "data",  "memory",  "load",   "save",
+        "json", "out",   "verify", "budget", "repeats", "max-seconds", "force", "dry-run", "no-spin", "help"};
+    for (int o = 0; o < option_count(workload); o++)
+        for (size_t r = 0; r < sizeof RESERVED / sizeof *RESERVED; r++)
+            if (strcmp(workload->options[o].name, RESERVED[r]) == 0)
+                fail(EXIT_USAGE, "workload %s cannot have an option --%s: offbench has its own",
+                     workload->name, RESERVED[r]);
+}
+
 void registry_add(const Workload *workload) {
     if (!workload->name)
         fail(EXIT_USAGE, "a workload has no name");
     if (missing_field(workload))
         fail(EXIT_USAGE, "workload %s does not set %s", workload->name, missing_field(workload));
+    reject_reserved_options(workload);
     if (registry_find(workload->name))
         fail(EXIT_USAGE, "two workloads are named %s", workload->name);
     if (workload_count == MAX_WORKLOADS)

@@ -107,12 +107,19 @@ static double size_of_loaded(const Sweep *sweep) {
 
 // Finds a bad file before any point has run.
 static void inspect_files(const Sweep *sweep) {
-    Point point;
-    sweep_point(sweep, 0, &point);
-    const Arrays arrays = sweep->workload->arrays(&point.problem);
-    for (int a = 0; a < array_count(&arrays); a++)
-        if (is_input(&arrays.at[a]))
-            npy_inspect(sweep->settings.load, &arrays.at[a]);
+    Point point = point_default(sweep->workload, 0, &sweep->settings);
+    const Arrays usual = sweep->workload->arrays(&point.problem);
+    for (int64_t number = 0; number < sweep->points; number++) {
+        sweep_point(sweep, number, &point);
+        const Arrays arrays = sweep->workload->arrays(&point.problem);
+        for (int a = 0; a < array_count(&arrays); a++) {
+            if (is_input(&usual.at[a]) && !is_input(&arrays.at[a]))
+                fail(EXIT_USAGE, "%s/%s.npy would be ignored: with these options %s is generated",
+                     sweep->settings.load, arrays.at[a].name, arrays.at[a].name);
+            if (number == 0 && is_input(&arrays.at[a]))
+                npy_inspect(sweep->settings.load, &arrays.at[a]);
+        }
+    }
 }
 
 static void count_points(Sweep *sweep) {

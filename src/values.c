@@ -38,8 +38,8 @@ static double parse_number(const Parameter *parameter, const char *text) {
     char *end;
     double number = strtod(text, &end);
     const bool has_digits = end != text;
-    if (end[0] == '^' && isdigit((unsigned char)end[1]))
-        number = pow(number, (double)strtol(end + 1, &end, 10));
+    if (end[0] == '^' && isdigit((unsigned char)end[end[1] == '-' ? 2 : 1]))
+        number = copysign(pow(fabs(number), (double)strtol(end + 1, &end, 10)), number);
     for (size_t s = 0; has_digits && s < sizeof SUFFIXES / sizeof *SUFFIXES; s++) {
         const double value = number * SUFFIXES[s].factor;
         if (strcmp(end, SUFFIXES[s].text) == 0 && isfinite(value))
@@ -72,6 +72,13 @@ double value_parse(const Parameter *parameter, const char *text) {
     fail(EXIT_USAGE, "--%s: '%s' is not one of %s", parameter->name, text, choices_text(parameter));
 }
 
+// So that 0.1:0.4:0.1 holds the 0.3 that a user would type, and records of the two match.
+static double as_typed(double value) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.15g", value);
+    return strtod(digits, NULL);
+}
+
 // FIRST:LAST, FIRST:LAST:STEP or FIRST:LAST:xFACTOR. Both ends are included.
 static void append_range(Values *values, const Parameter *parameter, char *text) {
     const double first = in_range(parameter, parse_number(parameter, strsep(&text, ":")));
@@ -88,8 +95,14 @@ static void append_range(Values *values, const Parameter *parameter, char *text)
         fail(EXIT_USAGE, "--%s: the range has %.0f values; a sweep has at most %d points",
              parameter->name, floor(strides) + 1, MOST_POINTS);
     for (int k = 0; k <= strides; k++) {
-        double value = fmin(geometric ? first * pow(step, k) : first + k * step, last);
-        value = geometric && !parameter->real ? round(value) : value;
+        const double reached = geometric ? first * pow(step, k) : first + k * step;
+        if (!parameter->real && round(reached) > last)
+            break;
+        double value = fmin(reached, last);
+        if (parameter->real)
+            value = k > 0 && value < last ? as_typed(value) : value;
+        else if (geometric)
+            value = round(value);
         if (k == 0 || value != values->at[values->count - 1])
             values_append(values, in_range(parameter, value));
     }

@@ -139,6 +139,12 @@ void registry_add(const Workload *workload);
 // The num_teams for `pieces` pieces of work: a team for each on a GPU, one for each core on a CPU.
 int team_count(int64_t pieces);
 
+// Inside a team whose thread_limit is a TEAM_WIDTH. Being a constant on a CPU, it lets a loop that
+// strides by the width be vectorised there.
+INLINE int team_width(void) {
+    return TEAM_WIDTH(omp_get_num_threads());
+}
+
 // The num_threads for a parallel loop that stays on the host.
 int host_threads(void);
 

@@ -1,2 +1,137 @@
+#include "ceilings/ceilings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
 #include "commands.h"
-int command_ceilings(Arguments *arguments) { return 2; }
+#include "cpu.h"
+#include "fail.h"
+#include "output.h"
+#include "record.h"
+#include "sweep.h"
+#include "units.h"
+
+typedef enum { MEMORY, ARITHMETIC, MATRIX, LINK, LATENCY } Kind;
+
+typedef struct {
+    const char *name;
+    Kind kind;
+    const Workload *workload;
+    int arrays;     // MEMORY: how many share the working set
+    int generation; // MATRIX: the first GPUs on which matrix_unit.h uses those units
+} Ceiling;
+
+static const Ceiling CEILINGS[] = {
+    {"memory", MEMORY, &CEILING_LOAD, 2},
+    {"memory", MEMORY, &CEILING_COPY, 2},
+    {"memory", MEMORY, &CEILING_UPDATE, 1},
+    {"memory", MEMORY, &CEILING_AXPY, 2},
+    {"f64", ARITHMETIC, &f64_fma},
+    {"f32", ARITHMETIC, &f32_fma},
+    {"i32", ARITHMETIC, &i32_fma},
+    {"matrix_f64", MATRIX, &f64_matrix, .generation = 90},
+    {"matrix_i8", MATRIX, &i8_matrix, .generation = 80},
+    {"link", LINK, &CEILING_COPY},
+    {"launch", LATENCY, &CEILING_LAUNCH},
+};
+
+static bool is_kind(const Device *device, const char *kind) {
+    return strcmp(device->kind, kind) == 0;
+}
+
+static bool applies(const Ceiling *ceiling, const Device *device) {
+    if (ceiling->kind == MATRIX)
+        return is_kind(device, "gpu") && strtol(device->generation + strlen("sm_"), NULL, 10) >= ceiling->generation;
+    return ceiling->kind != LINK || device->own_memory;
+}
+
+// Large enough to fill the device for a millisecond or more, and to lie far outside its cache.
+// The emulated device measures nothing real, and gets a token size.
+static int64_t size_for(const Ceiling *ceiling, const Device *device, int threads) {
+    enum { ROW = 1 << 15 };
+    const bool gpu = is_kind(device, "gpu"), token = is_kind(device, "emulated");
+    const double room = fmin(cpu_free_memory().bytes, gpu ? device_free_bytes() : INFINITY) / 4;
+    const double streamed = fmin(fmax(gpu ? 0x1p32 : 0x1p30, 8 * device->cache_bytes), room);
+    switch (ceiling->kind) {
+    case MEMORY:
+        return token ? ROW : round_up((int64_t)(streamed / 8 / ceiling->arrays), ROW);
+    case ARITHMETIC:
+        return token ? 256 : gpu ? 8192LL * device->units : 256LL * threads;
+    case MATRIX:
+        return 4LL * device->units;
+    case LINK:
+        return token ? ROW : 1 << 25;
+    default:
+        return 1;
+    }
+}
+
+static void report(const Settings *settings, const Result *result, const char *name, double value, const char *unit) {
+    const bool passed = result->status == PASS;
+    output_progress("");
+    if (!settings->json) {
+        const int threads = result->point.threads ? result->point.threads : cpu_thread_limit();
+        printf("%-11s %-11s %14s", name, result->point.variant.name, passed ? with_prefix(value, unit).text : STATUS_NAMES[result->status]);
+        if (is_kind(device_get(), "host"))
+            printf("  on %d thread%s", threads, threads > 1 ? "s" : "");
+        printf("%s%s\n", passed ? "" : "  ", result->reason);
+    }
+    Json record;
+    json_begin(&record);
+    record_result(&record, result);
+    json_open(&record, "ceiling", '{');
+    json_text(&record, "name", name);
+    json_measured(&record, "value", passed ? value : NAN);
+    json_text(&record, "unit", unit);
+    json_close(&record, '}');
+    output_record(settings, &record);
+}
+
+static void report_ceiling(const Settings *settings, const Ceiling *ceiling, Result *result) {
+    const double *seconds = result->seconds;
+    if (ceiling->kind == MEMORY) {
+        report(settings, result, ceiling->name, result->cost.bytes / seconds[COMPUTE], "B/s");
+    } else if (ceiling->kind == LATENCY) {
+        report(settings, result, ceiling->name, seconds[COMPUTE], "s");
+    } else if (ceiling->kind == LINK) {
+        result->point.variant.name = "upload";
+        report(settings, result, "upload", result->footprint.upload / seconds[UPLOAD], "B/s");
+        result->point.variant.name = "download";
+        report(settings, result, "download", result->footprint.download / seconds[DOWNLOAD], "B/s");
+    } else {
+        report(settings, result, ceiling->name, result->cost.flops / seconds[COMPUTE], "flop/s");
+    }
+}
+
+static Status measure_ceiling(const Settings *settings, const Ceiling *ceiling, int threads) {
+    static Result result;
+    Point point = point_default(ceiling->workload, 1, settings);
+    point_set_size(&point, (double)size_for(ceiling, device_get(), threads ? threads : cpu_thread_limit()));
+    point.threads = threads;
+    point.data = ceiling->kind == LINK ? COPY_EVERY_STEP : RESIDENT;
+    output_progress(point.variant.name);
+    Storage storage = {0};
+    measure_point(&point, &storage, &result);
+    storage_destroy(&storage);
+    report_ceiling(settings, ceiling, &result);
+    return result.status;
+}
+
+int command_ceilings(Arguments *arguments) {
+    Settings settings = DEFAULT_SETTINGS;
+    settings.force = true; // every size here is chosen to be quick
+    while (*arguments->next)
+        if (!take_common_setting(arguments, &settings))
+            reject_argument(arguments);
+    const Device *device = require_device(settings.spin);
+    output_open(&settings);
+    if (!settings.json)
+        printf("ceilings of %s (%s)\n", device->name, device->kind);
+    bool any_wrong = false;
+    // On a CPU: one thread, and then 0 for all.
+    for (int threads = is_kind(device, "host") && cpu_thread_limit() > 1; threads >= 0; threads--)
+        for (size_t c = 0; c < sizeof CEILINGS / sizeof *CEILINGS; c++)
+            if (applies(&CEILINGS[c], device))
+                any_wrong |= measure_ceiling(&settings, &CEILINGS[c], threads) == FAIL;
+    return any_wrong ? EXIT_WRONG : 0;
+}

@@ -36,8 +36,7 @@ void crunch_produce_on_device(const Problem *p, int64_t first, int64_t rows) {
 #pragma omp parallel
         {
             const int64_t end = smaller(count, (run + 1) * RUN);
-            const int width = omp_get_num_threads();
-            for (int64_t k = run * RUN + omp_get_thread_num(); k < end; k += width)
+            for (int64_t k = run * RUN + omp_get_thread_num(); k < end; k += team_width())
                 panel[k] = crunch_input(ones, seed, MATRIX, offset + k);
         }
     }

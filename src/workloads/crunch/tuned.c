@@ -16,7 +16,7 @@ static void tuned_a(const double *u, const double *v, double *s, int64_t n) {
 #pragma omp parallel
         {
             stamp_start(FUNCTION_A, 0);
-            const int width = omp_get_num_threads();
+            const int width = team_width();
             Doubles sums = {0};
 #pragma GCC unroll 8
             for (int64_t k = omp_get_thread_num(); k < n / DOUBLES; k += width)
@@ -41,8 +41,8 @@ static void tuned_b(const double *u, const double *v, double *x, int64_t n, int 
 #pragma omp parallel
         {
             stamp_start(FUNCTION_B, chunk);
-#pragma omp for simd schedule(static, FLOATS)
-            for (int64_t i = chunk * CHUNK; i < smaller(n, (chunk + 1) * CHUNK); i++)
+            const int64_t end = smaller(n, (chunk + 1) * CHUNK);
+            for (int64_t i = chunk * CHUNK + omp_get_thread_num(); i < end; i += team_width())
                 x[i] = u[i] + v[i];
             stamp_end(FUNCTION_B);
         }
@@ -52,7 +52,7 @@ static void tuned_b(const double *u, const double *v, double *x, int64_t n, int 
 // This thread's share of the sum of A[k] * x over [begin, end), with neighbouring threads on
 // neighbouring vectors. When N is odd, a row may start or end in the middle of a vector.
 INLINE double share_of_row(const double *A, int64_t begin, int64_t end, double x) {
-    const int thread = omp_get_thread_num(), width = omp_get_num_threads();
+    const int thread = omp_get_thread_num(), width = team_width();
     const int64_t body_begin = smaller(round_up(begin, DOUBLES), end);
     const int64_t vector_count = (end - body_begin) / DOUBLES;
     const Doubles *vectors = (const Doubles *)(A + body_begin);
@@ -98,8 +98,8 @@ static void tuned_d(const double *s, const double *x, const double *y, double *z
         {
             stamp_start(FUNCTION_D, chunk);
             const double scale = *s;
-#pragma omp for simd schedule(static, FLOATS)
-            for (int64_t i = chunk * CHUNK; i < smaller(n, (chunk + 1) * CHUNK); i++)
+            const int64_t end = smaller(n, (chunk + 1) * CHUNK);
+            for (int64_t i = chunk * CHUNK + omp_get_thread_num(); i < end; i += team_width())
                 z[i] = (i % 2 == 0 ? scale : 1) * x[i] + y[i];
             stamp_end(FUNCTION_D);
         }

@@ -1,0 +1,70 @@
+// The matrix-unit step for CPUs; offload/matrix_unit.h states the contract. The team's one thread
+// owns the whole tile, and works through it a register-sized block at a time.
+#pragma once
+
+#include "machine.h"
+
+enum {
+    TOTALS = VECTOR_BYTES / sizeof(Total),
+    BLOCK_VECTORS = VECTOR_BYTES == 64 ? 4 : 2, // with 6 rows: 24 of 32 registers, or 12 of 16
+    A_GROUP = 6,
+    A_RUN = 1,
+    B_GROUP = BLOCK_VECTORS * TOTALS,
+    B_RUN = 1,
+
+    // Two stages and the sums fit in a core's second-level cache.
+    TILE_ROWS = VECTOR_BYTES == 64 ? 192 : 144,
+    TILE_COLUMNS = VECTOR_BYTES == 64 ? 192 : 128,
+    STEP_DEPTH = 64,
+    STAGE_STEPS = 1,
+    STAGES = 2,
+    STAGES_AHEAD = 1, // operands stay in their slot until they are multiplied
+
+    MATRIX_WIDTH = 1,
+    OWN_SUM_ROWS = TILE_ROWS,
+    OWN_SUM_COLUMNS = TILE_COLUMNS,
+};
+
+typedef Total Totals __attribute__((vector_size(VECTOR_BYTES), may_alias));
+typedef Element Elements __attribute__((vector_size(TOTALS * sizeof(Element)), may_alias));
+
+typedef struct {
+    _Alignas(VECTOR_BYTES) Total at[OWN_SUM_ROWS][OWN_SUM_COLUMNS];
+} Sums;
+
+typedef struct {
+    const Element *a, *b;
+} Operands;
+
+INLINE int sum_row(int i) {
+    return i;
+}
+
+INLINE int sum_column(int j) {
+    return j;
+}
+
+INLINE void load_operands(Operands *operands, const Bytes *a, const Bytes *b) {
+    *operands = (Operands){(const Element *)a, (const Element *)b};
+}
+
+INLINE void multiply_block(Sums *sums, int top, int left, const Element *a, const Elements *b) {
+    Totals block[A_GROUP][BLOCK_VECTORS];
+    UNROLL for (int i = 0; i < A_GROUP; i++)
+        UNROLL for (int v = 0; v < BLOCK_VECTORS; v++)
+            block[i][v] = ((Totals *)&sums->at[top + i][left])[v];
+#pragma GCC unroll 4
+    for (int k = 0; k < STEP_DEPTH; k++, a += A_GROUP, b += BLOCK_VECTORS)
+        UNROLL for (int i = 0; i < A_GROUP; i++)
+            UNROLL for (int v = 0; v < BLOCK_VECTORS; v++)
+                block[i][v] += (Total)a[i] * __builtin_convertvector(b[v], Totals);
+    UNROLL for (int i = 0; i < A_GROUP; i++)
+        UNROLL for (int v = 0; v < BLOCK_VECTORS; v++)
+            ((Totals *)&sums->at[top + i][left])[v] = block[i][v];
+}
+
+static inline void multiply_add(Sums *sums, const Operands *operands) {
+    for (int left = 0; left < TILE_COLUMNS; left += B_GROUP)
+        for (int top = 0; top < TILE_ROWS; top += A_GROUP)
+            multiply_block(sums, top, left, operands->a + top * STEP_DEPTH, (const Elements *)(operands->b + left * STEP_DEPTH));
+}

@@ -1,0 +1,78 @@
+// The variants that make one step in each pass over memory.
+#include "heat.h"
+
+static void pin(const Problem *p, int block) {
+    double *grid = p->array[GRID];
+    const int32_t *pin_columns = p->array[PIN_COLUMNS], *row_pins = p->array[ROW_PINS];
+    const int64_t n = p->n;
+#pragma omp target teams distribute parallel for thread_limit(block)
+    for (int64_t i = 0; i < n; i++) {
+        grid[i * n] = WALL_HEAT;
+        grid[i * n + n - 1] = 0;
+        for (int k = row_pins[i]; k < row_pins[i + 1]; k++)
+            grid[i * n + pin_columns[k]] = ARC_HEAT;
+    }
+}
+
+void heat_naive(Problem *p) {
+    const int64_t n = p->n;
+    for (int64_t step = 0; step < p->steps; step++) {
+        pin(p, p->block);
+        const double *grid = p->array[GRID];
+        double *next = p->array[NEXT];
+#pragma omp target teams distribute parallel for collapse(2) thread_limit(p->block)
+        for (int64_t i = 0; i < n; i++)
+            for (int64_t j = 0; j < n; j++) {
+                const int64_t k = i * n + j;
+                const bool border = i == 0 || j == 0 || i == n - 1 || j == n - 1;
+                next[k] = border ? 0 : diffuse(grid[k], grid[k - n], grid[k + n], grid[k - 1], grid[k + 1]);
+            }
+        swap_arrays(p, GRID, NEXT);
+    }
+}
+
+enum { STRIP_ROWS = GPU_OR_CPU(8, 2), COLUMNS_A_THREAD = GPU_OR_CPU(1, 4096) };
+
+// Makes STRIP_ROWS cells of column j. All loads come first, so they are in flight together, and
+// each cell of the column is read once. Rows are clamped, so border cells read harmless values.
+INLINE void update_strip(const double *restrict grid, double *restrict next, int64_t n, int64_t top, int64_t j) {
+    double column[STRIP_ROWS + 2], left[STRIP_ROWS], right[STRIP_ROWS];
+    UNROLL for (int r = 0; r < STRIP_ROWS + 2; r++)
+        column[r] = grid[smaller(top - 1 + r, n - 1) * n + j];
+    UNROLL for (int r = 0; r < STRIP_ROWS; r++) {
+        left[r] = grid[smaller(top + r, n - 2) * n + j - 1];
+        right[r] = grid[smaller(top + r, n - 2) * n + j + 1];
+    }
+    UNROLL for (int r = 0; r < STRIP_ROWS; r++) {
+        const double value = diffuse(column[r + 1], column[r], column[r + 2], left[r], right[r]);
+        if (top + r < n - 1)
+            next[(top + r) * n + j] = j == 0 || j == n - 1 ? 0 : value;
+    }
+}
+
+void heat_strips_step(Problem *p, int width) {
+    pin(p, p->block);
+    const double *grid = p->array[GRID];
+    double *next = p->array[NEXT];
+    const int64_t n = p->n, span = (int64_t)width * COLUMNS_A_THREAD, across = pieces_of(n, span);
+    const int64_t pieces = across * pieces_of(n - 2, STRIP_ROWS);
+#pragma omp target teams distribute num_teams(team_count(pieces)) thread_limit(width)
+    for (int64_t piece = 0; piece < pieces; piece++) {
+#pragma omp parallel
+        {
+            note_team();
+            const int64_t top = 1 + piece / across * STRIP_ROWS, first = piece % across * span;
+            const int64_t end = smaller(first + span, n);
+            for (int64_t j = first + omp_get_thread_num(); j < end; j += team_width())
+                update_strip(grid, next, n, top, j);
+            for (int64_t j = first + omp_get_thread_num(); top == 1 && j < end; j += team_width())
+                next[j] = next[(n - 1) * n + j] = 0;
+        }
+    }
+    swap_arrays(p, GRID, NEXT);
+}
+
+void heat_strips(Problem *p) {
+    for (int64_t step = 0; step < p->steps; step++)
+        heat_strips_step(p, TEAM_WIDTH(p->block));
+}

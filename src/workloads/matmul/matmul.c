@@ -1,0 +1,104 @@
+// matmul's record: its arrays, inputs, costs and expected values. ladder.h holds the rungs.
+#include "matmul.h"
+
+#include "array.h"
+
+static const char *const TYPES[] = {"f64", "f32", "i8", NULL};
+
+static const Ladder *ladder(const Problem *p) {
+    static const Ladder *const LADDERS[] = {&f64_ladder, &f32_ladder, &i8_ladder};
+    return LADDERS[(int)p->option[TYPE]];
+}
+
+static void reference(Problem *p) {
+    ladder(p)->reference(p);
+}
+
+static void naive(Problem *p) {
+    ladder(p)->naive(p);
+}
+
+static void blocked(Problem *p) {
+    ladder(p)->blocked(p);
+}
+
+static void registers(Problem *p) {
+    ladder(p)->registers(p);
+}
+
+static void tuned(Problem *p) {
+    ladder(p)->tuned(p);
+}
+
+static Arrays arrays(const Problem *p) {
+    const Ladder *typed = ladder(p);
+    const int64_t n = p->n, depth = round_up(n, typed->depth);
+    return (Arrays){{
+        [MATRIX_A] = {"A", typed->element, INPUT, n, n},
+        [MATRIX_B] = {"B", typed->element, INPUT, n, n},
+        [MATRIX_C] = {"C", typed->total, OUTPUT, n, n},
+        [PACKED_A] = {"packed_A", typed->element, SCRATCH, round_up(n, typed->tile_rows), depth},
+        [PACKED_B] = {"packed_B", typed->element, SCRATCH, round_up(n, typed->tile_columns), depth},
+    }};
+}
+
+static double fill(const Problem *p, int array, int64_t index) {
+    const double unit = random_unit(p->seed, array, index);
+    return ladder(p)->element == I8 ? floor(256 * unit) - 128 : 2 * unit - 1;
+}
+
+static Cost cost(const Problem *p) {
+    const Ladder *typed = ladder(p);
+    const double n = (double)p->n, steps = (double)p->steps;
+    const double bytes = 2 * type_bytes(typed->element) + type_bytes(typed->total);
+    return (Cost){2 * n * n * n * steps, bytes * n * n * steps, n * n * n * steps, typed->element};
+}
+
+// Each addition may be off by a rounding of the sum so far. That is far tighter than n roundings
+// of the terms' sizes, and so it also catches a product made in a lower precision.
+static Expected expect(const Problem *p, int array, int64_t index) {
+    const Type type = ladder(p)->element;
+    const int64_t n = p->n, i = index / n, j = index % n;
+    Sum sum = {0};
+    double partial_sums = 0;
+    for (int64_t k = 0; k < n; k++) {
+        sum_add(&sum, element_get(p->array[MATRIX_A], type, i * n + k) * element_get(p->array[MATRIX_B], type, k * n + j));
+        partial_sums += fabs(sum.high);
+    }
+    const double epsilon = type == F64 ? DBL_EPSILON : type == F32 ? FLT_EPSILON : 0;
+    const double underflow = type == F32 ? (double)n * FLT_TRUE_MIN : 0;
+    return (Expected){sum_value(sum), epsilon * (partial_sums + 4 * sum.magnitude) + underflow};
+}
+
+static double expect_cost(const Problem *p) {
+    return 30 * (double)p->n; // a column of B misses the cache at every element
+}
+
+static const char *declines(const Problem *p) {
+    const bool may_overflow = ladder(p)->element == I8 && p->n > INT32_MAX / (128 * 128);
+    return may_overflow ? "above n = 131071 a sum of int8 products may overflow int32" : NULL;
+}
+
+static const Workload matmul = {
+    .name = "matmul",
+    .summary = "C = A B for square matrices.",
+    .item = "product",
+    .size = {.help = "n", .initial = 1536},
+    .small_size = 19,
+    .options = {[TYPE] = {"type", "of A and B", .choices = TYPES}},
+    .arrays = arrays,
+    .fill = fill,
+    .cost = cost,
+    .reference = reference,
+    .variants =
+        {
+            {"naive", "An inner product for each thread, read from main memory.", naive},
+            {"blocked", "32 x 32 tiles in team memory use each fetched value 32 times.", blocked, .fixed_team = true},
+            {"registers", "An 8 x 8 patch for each thread uses each value in a register 8 times.", registers, .fixed_team = true},
+            {"tuned", "Packed operands stream through a pipeline into the matrix units.", tuned, .fixed_team = true, .primitives = true, .matrix_units = true},
+        },
+    .expect = expect,
+    .expect_cost = expect_cost,
+    .declines = declines,
+};
+REGISTER_WORKLOAD(matmul)

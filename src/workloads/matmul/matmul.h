@@ -1,0 +1,17 @@
+// matmul: C = A B, n x n, in float64, true float32, or int8 summed exactly into int32.
+// Each rung is written once, for an Element and a Total; f64.c, f32.c and i8.c each name those
+// types and include ladder.h.
+#pragma once
+
+#include "workload.h"
+
+enum { MATRIX_A, MATRIX_B, MATRIX_C, PACKED_A, PACKED_B }; // arrays
+enum { TYPE };                                             // options
+
+typedef struct {
+    Type element, total;
+    Kernel *reference, *naive, *blocked, *registers, *tuned;
+    int tile_rows, tile_columns, depth; // the packed copies are padded to multiples of these
+} Ladder;
+
+extern const Ladder f64_ladder, f32_ladder, i8_ladder;

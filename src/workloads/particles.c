@@ -1,0 +1,166 @@
+// particles: n x 6 float32 (position x, y, z, then velocity x, y, z), updated in place.
+// In step t, for axis c:  v = 0.99 v + (((t + 7c) mod 16) - 7.5) / 64,  then  p = p + v.
+#include "workload.h"
+
+enum { PARTICLES }; // arrays
+enum { AXES = 3, FIELDS = 2 * AXES };
+
+#define DRAG 0.99F
+
+INLINE float force(int64_t step, int axis) {
+    return ((float)(int)((step + 7 * (int64_t)axis) % 16) - 7.5F) / 64;
+}
+
+static void reference(Problem *p) {
+    float(*particles)[FIELDS] = p->array[PARTICLES];
+    for (int64_t step = p->first_step; step < p->first_step + p->steps; step++)
+        for (int64_t i = 0; i < p->n; i++)
+            for (int axis = 0; axis < AXES; axis++) {
+                particles[i][AXES + axis] = DRAG * particles[i][AXES + axis] + force(step, axis);
+                particles[i][axis] += particles[i][AXES + axis];
+            }
+}
+
+static void naive(Problem *p) {
+    float *particles = p->array[PARTICLES];
+    const int64_t n = p->n;
+    for (int64_t step = p->first_step; step < p->first_step + p->steps; step++) {
+#pragma omp target teams distribute parallel for thread_limit(p->block)
+        for (int64_t i = 0; i < n; i++) {
+            float *position = particles + i * FIELDS, *velocity = position + AXES;
+            for (int axis = 0; axis < AXES; axis++) {
+                velocity[axis] = DRAG * velocity[axis] + force(step, axis);
+                position[axis] += velocity[axis];
+            }
+        }
+    }
+}
+
+// A team stages a tile of particles, and a thread takes a group of them into its registers.
+enum { TILE = 512, GROUP = GPU_OR_CPU(2, 16) };
+
+INLINE void move_group(float *group, int64_t first_step, int64_t steps) {
+    float position[AXES][GROUP], velocity[AXES][GROUP], push[AXES];
+    UNROLL for (int axis = 0; axis < AXES; axis++) {
+        push[axis] = force(first_step, axis);
+        UNROLL for (int g = 0; g < GROUP; g++) {
+            position[axis][g] = group[g * FIELDS + axis];
+            velocity[axis][g] = group[g * FIELDS + AXES + axis];
+        }
+    }
+    for (int64_t step = 0; step < steps; step++)
+        UNROLL for (int axis = 0; axis < AXES; axis++) {
+            SIDE_BY_SIDE for (int g = 0; g < GROUP; g++) {
+                velocity[axis][g] = DRAG * velocity[axis][g] + push[axis];
+                position[axis][g] += velocity[axis][g];
+            }
+            // The next step's force, exactly, without the slow conversion from an integer.
+            push[axis] = push[axis] < 7.0F / 64 ? push[axis] + 1.0F / 64 : -7.5F / 64;
+        }
+    UNROLL for (int axis = 0; axis < AXES; axis++)
+        UNROLL for (int g = 0; g < GROUP; g++) {
+            group[g * FIELDS + axis] = position[axis][g];
+            group[g * FIELDS + AXES + axis] = velocity[axis][g];
+        }
+}
+
+// Main memory sees only whole vectors, neighbour beside neighbour; team memory takes the strides.
+INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step, int64_t steps) {
+    const int thread = omp_get_thread_num(), width = team_width();
+    const int floats = count * FIELDS, vectors = floats / FLOATS;
+    for (int v = thread; v < vectors; v += width)
+        copy_begin((Bytes *)staged + v, (const Bytes *)tile + v);
+    for (int k = vectors * FLOATS + thread; k < round_up(count, GROUP) * FIELDS; k += width)
+        ((float *)staged)[k] = k < floats ? tile[k] : 0;
+    copy_commit();
+    COPY_WAIT(0);
+#pragma omp barrier
+    for (int g = thread; g * GROUP < count; g += width)
+        move_group((float *)(staged + g * (GROUP * FIELDS / FLOATS)), first_step, steps);
+#pragma omp barrier
+    for (int v = thread; v < vectors; v += width)
+        ((Floats *)tile)[v] = staged[v];
+    for (int k = vectors * FLOATS + thread; k < floats; k += width)
+        tile[k] = ((float *)staged)[k];
+}
+
+static void pass_over_memory(const Problem *p, int64_t first_step, int64_t steps) {
+    float *particles = p->array[PARTICLES];
+    const int64_t n = p->n, tiles = pieces_of(n, TILE);
+#pragma omp target teams distribute num_teams(team_count(tiles)) thread_limit(TEAM_WIDTH(p->block))
+    for (int64_t tile = 0; tile < tiles; tile++) {
+        Floats staged[TILE * FIELDS / FLOATS];
+#pragma omp parallel
+        {
+            note_team();
+            move_tile(particles + tile * TILE * FIELDS, (int)smaller(TILE, n - tile * TILE), staged, first_step, steps);
+        }
+    }
+}
+
+static void tuned(Problem *p) {
+    for (int64_t step = 0; step < p->steps; step++)
+        pass_over_memory(p, p->first_step + step, 1);
+}
+
+static void fused(Problem *p) {
+    pass_over_memory(p, p->first_step, p->steps);
+}
+
+static Arrays arrays(const Problem *p) {
+    return (Arrays){{[PARTICLES] = {"particles", F32, UPDATED, p->n, FIELDS}}};
+}
+
+static double fill(const Problem *p, int array, int64_t index) {
+    return 2 * random_unit(p->seed, array, index) - 1;
+}
+
+static Cost cost(const Problem *p) {
+    const double updates = (double)p->n * (double)p->steps;
+    return (Cost){.flops = 9 * updates, .bytes = 48 * updates, .items = updates, .type = F32};
+}
+
+static Cost fused_cost(const Problem *p) {
+    Cost one_pass = cost(p);
+    one_pass.bytes = 48 * (double)p->n;
+    return one_pass;
+}
+
+// Follows one axis of one particle in float64, with the rounding that float32 may have gathered.
+static Expected expect(const Problem *p, int array, int64_t index) {
+    const float *particle = (const float *)p->array[PARTICLES] + index / FIELDS * FIELDS;
+    const int axis = (int)(index % AXES);
+    Expected position = {particle[axis], 0}, velocity = {particle[AXES + axis], 0};
+    for (int64_t step = p->first_step; step < p->first_step + p->steps; step++) {
+        velocity.bound = DRAG * velocity.bound + FLT_EPSILON * (fabs(velocity.value) + fabsf(force(step, axis)));
+        velocity.value = DRAG * velocity.value + force(step, axis);
+        position.value += velocity.value;
+        position.bound += velocity.bound + FLT_EPSILON * fabs(position.value);
+    }
+    return index % FIELDS < AXES ? position : velocity;
+}
+
+static double expect_cost(const Problem *p) {
+    return 10 * (double)p->steps;
+}
+
+static const Workload particles = {
+    .name = "particles",
+    .summary = "Moves independent particles, stored as an array of structures.",
+    .item = "update",
+    .size = {.help = "particles", .initial = 1 << 23},
+    .small_size = 1031,
+    .arrays = arrays,
+    .fill = fill,
+    .cost = cost,
+    .reference = reference,
+    .variants =
+        {
+            {"naive", "A thread for each particle, reading its six fields one by one.", naive},
+            {"tuned", "Tiles pass through team memory, so main memory sees only whole vectors.", tuned, .primitives = true},
+            {"fused", "All steps are made in registers, in one pass over memory.", fused, .primitives = true, .cost = fused_cost},
+        },
+    .expect = expect,
+    .expect_cost = expect_cost,
+};
+REGISTER_WORKLOAD(particles)

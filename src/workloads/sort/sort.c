@@ -1,0 +1,105 @@
+// sort's record: its reference, arrays, costs and audit.
+#include "sort.h"
+
+#include <string.h>
+
+enum { NAIVE_KEYS = 65536 };
+
+static void merge(const int32_t *from, int32_t *to, int64_t begin, int64_t middle, int64_t end) {
+    int64_t left = begin, right = middle, out = begin;
+    while (left < middle && right < end) {
+        const bool take_left = from[left] <= from[right];
+        to[out++] = take_left ? from[left] : from[right];
+        left += take_left;
+        right += !take_left;
+    }
+    memcpy(to + out, from + (left < middle ? left : right), (end - out) * sizeof *to);
+}
+
+// A bottom-up merge sort.
+static void reference(Problem *p) {
+    const int64_t n = p->n;
+    for (int64_t step = 0; step < p->steps; step++) {
+        memcpy(p->array[SORTED], p->array[KEYS], n * sizeof(int32_t));
+        for (int64_t run = 1; run < n; run *= 2) {
+            for (int64_t begin = 0; begin < n; begin += 2 * run)
+                merge(p->array[SORTED], p->array[SPARE], begin, smaller(begin + run, n), smaller(begin + 2 * run, n));
+            swap_arrays(p, SORTED, SPARE);
+        }
+    }
+}
+
+static Arrays arrays(const Problem *p) {
+    return (Arrays){{
+        [KEYS] = {"keys", I32, INPUT, p->n},
+        [SORTED] = {"sorted", I32, OUTPUT, p->n},
+        [SPARE] = {"spare", I32, SCRATCH, p->n},
+        [PLACES] = {"places", I64, SCRATCH, DIGITS, pieces_of(p->n, SLICE) + 1},
+    }};
+}
+
+static double fill(const Problem *p, int array, int64_t index) {
+    return (int32_t)random_bits(p->seed, array, index);
+}
+
+// Each key is read once and written once.
+static Cost cost(const Problem *p) {
+    const double keys = (double)p->n * (double)p->steps;
+    return (Cost){.bytes = 8 * keys, .items = keys, .type = I32};
+}
+
+// Each of n phases reads every key.
+static Cost naive_cost(const Problem *p) {
+    Cost phases = cost(p);
+    phases.bytes += 4 * (double)p->n * phases.items;
+    return phases;
+}
+
+// Each pass reads the keys twice and writes them once.
+static Cost radix_cost(const Problem *p) {
+    Cost passes = cost(p);
+    passes.bytes = 12 * PASSES * passes.items;
+    return passes;
+}
+
+// Ascending, and the same keys: sums of their hashes agree whatever the order.
+static int64_t audit(const Problem *result) {
+    const int32_t *keys = result->array[KEYS], *sorted = result->array[SORTED];
+    int64_t first_descent = result->n;
+    uint64_t difference = 0;
+#pragma omp parallel for num_threads(host_threads()) reduction(min : first_descent) reduction(+ : difference)
+    for (int64_t i = 0; i < result->n; i++) {
+        if (i > 0 && sorted[i - 1] > sorted[i] && i < first_descent)
+            first_descent = i;
+        difference += scramble((uint32_t)keys[i] + 1ULL) - scramble((uint32_t)sorted[i] + 1ULL);
+    }
+    return first_descent < result->n ? first_descent : difference ? 0 : -1;
+}
+
+static const char *naive_declines(const Problem *p) {
+    return p->n > NAIVE_KEYS ? "a launch for each of n phases is too slow above 65536 keys" : NULL;
+}
+
+static const char *oddeven_declines(const Problem *p) {
+    return p->n > ONE_TEAM_KEYS ? "one team of 1024 threads holds at most 2048 keys" : NULL;
+}
+
+static const Workload sort = {
+    .name = "sort",
+    .summary = "Sorts signed 32-bit keys.",
+    .item = "key",
+    .size = {.help = "keys", .initial = 1 << 24},
+    .small_size = 37,
+    .arrays = arrays,
+    .fill = fill,
+    .cost = cost,
+    .reference = reference,
+    .variants =
+        {
+            {"naive", "Odd-even transposition, with a launch for each phase.", sort_naive, .declines = naive_declines, .cost = naive_cost},
+            {"oddeven", "The same in one team's memory, with a barrier for each phase.", sort_oddeven, .fixed_team = true, .declines = oddeven_declines},
+            {"tuned", "A radix sort: four passes, with keys ranked in team memory.", sort_radix, .fixed_team = true, .primitives = true, .cost = radix_cost},
+        },
+    .audit = audit,
+};
+REGISTER_WORKLOAD(sort)
