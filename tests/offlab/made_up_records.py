@@ -70,9 +70,7 @@ def crunch(variant, starts, device=GPU, size=40000, **fields):
         "working_set_bytes": 8 * size**2,
         **fields,
     }
-    work = {
-        key: sum(function[key] for function in functions) for key in ("flops", "bytes")
-    }
+    work = {key: sum(function[key] for function in functions) for key in ("flops", "bytes")}
     return run("crunch", variant, device, {"size": size}, functions=functions, precision="f64",
                **work, **fields)  # fmt: skip
 
@@ -85,11 +83,7 @@ def crowd(seed):
     records = []
     for workload, intensity in intensities.items():
         for variant in ("naive", "blocked", "registers", "tuned"):
-            seconds = (
-                3e9
-                * max(1 / 3e12, intensity / 60e12)
-                / rng.choice((0.1, 0.7, 0.95, 0.96))
-            )
+            seconds = 3e9 * max(1 / 3e12, intensity / 60e12) / rng.choice((0.1, 0.7, 0.95, 0.96))
             samples = [seconds * factor for factor in (0.97, 1, 1.05)]
             records.append(run(workload, variant, flops=3e9 * intensity, bytes=3e9,
                                seconds=seconds, samples=samples))  # fmt: skip

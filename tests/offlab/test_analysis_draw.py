@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+
 from offlab import program
 from offlab.cli import main
 from offlab.explain import pictures
@@ -36,10 +37,7 @@ def test_the_bank_map_predicts_what_the_program_predicts():
         params = run["params"]
         tile = Tile(int(params["rows"]), params["write"], params["read"], params["pad"])
         for access in ("write", "read"):
-            assert (
-                tile.conflict_degree(access)
-                == run["facts"][f"{access}_conflict_degree"]
-            )
+            assert tile.conflict_degree(access) == run["facts"][f"{access}_conflict_degree"]
 
 
 def test_known_conflict_degrees():
@@ -47,9 +45,7 @@ def test_known_conflict_degrees():
         32,
         1,
     ]
-    assert [
-        Tile(16, "row", "col", pad).conflict_degree("read") for pad in (0, 1, 2)
-    ] == [16, 2, 1]
+    assert [Tile(16, "row", "col", pad).conflict_degree("read") for pad in (0, 1, 2)] == [16, 2, 1]
 
 
 @pytest.mark.parametrize(("write", "read"), list(itertools.product(ORDERS, ORDERS)))
@@ -57,9 +53,7 @@ def test_one_order_and_the_saved_tile_give_the_other(write, read, tmp_path):
     ids = np.arange(512)
     np.save(tmp_path / "out.npy", [ids if write == read else ids % 16 * 32 + ids // 16])
     for given in ({"write": write}, {"read": read}):
-        assert pictures.saved_tile(tmp_path / "out.npy", given) == Tile(
-            16, write, read, 0
-        )
+        assert pictures.saved_tile(tmp_path / "out.npy", given) == Tile(16, write, read, 0)
 
 
 def test_options_that_contradict_the_saved_tile_are_refused(tmp_path, capsys):
@@ -76,9 +70,7 @@ def test_the_fractals_first_index_is_the_real_axis(tmp_path):
     assert image.get_array()[0, 7] == GRID[7, 0]
 
 
-@pytest.mark.parametrize(
-    "array", [np.asfortranarray(GRID), GRID.astype(">f8"), GRID.astype("i8")]
-)
+@pytest.mark.parametrize("array", [np.asfortranarray(GRID), GRID.astype(">f8"), GRID.astype("i8")])
 def test_other_layouts_give_the_same_picture(array, tmp_path):
     with (tmp_path / "grid.npy").open("wb") as file:
         np.lib.format.write_array(file, array, version=(2, 0))

@@ -1,4 +1,5 @@
 import pytest
+
 from made_up_records import CORE, crunch, write
 from offlab import records
 from offlab.cli import main
@@ -55,15 +56,9 @@ def test_stored_profiles_name_the_hotspot_and_its_growth(tmp_path, capsys):
         profiled_run(30000, 9),
         profiled_run(50000, 1, status="fail"),
     ]
-    assert (
-        main(["gprof", write(tmp_path / "runs.jsonl", stored), "--out", str(tmp_path)])
-        == 0
-    )
+    assert main(["gprof", write(tmp_path / "runs.jsonl", stored), "--out", str(tmp_path)]) == 0
     out = capsys.readouterr().out
-    assert (
-        "Hotspot: function_c, with 100.0% of the functions' samples at N = 30,000"
-        in out
-    )
+    assert "Hotspot: function_c, with 100.0% of the functions' samples at N = 30,000" in out
     assert "N^2.00" in out
     assert "4.50 s" in out
     assert "< 5.00 ms" in out
@@ -75,22 +70,15 @@ def test_no_samples_name_no_hotspot(tmp_path, capsys):
     assert "too short" in capsys.readouterr().out
 
 
-def test_a_real_profile_counts_calls_exactly_and_keeps_the_raw_output(
-    tmp_path, monkeypatch
-):
+def test_a_real_profile_counts_calls_exactly_and_keeps_the_raw_output(tmp_path, monkeypatch):
     out = tmp_path / "with space"
     monkeypatch.setenv("GMON_OUT_PREFIX", str(tmp_path / "elsewhere"))
     monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
-    assert (
-        main(["gprof", "--size", "200:400:200", "--repeats", "2", "--out", str(out)])
-        == 0
-    )
+    assert main(["gprof", "--size", "200:400:200", "--repeats", "2", "--out", str(out)]) == 0
     stored = records.read([out])
     assert [record["params"]["size"] for record in stored] == [200, 400]
     for profile in (record["profile"] for record in stored):
-        assert [(f["name"], f["calls"]) for f in profile["functions"]] == [
-            (n, 3) for n in NAMES
-        ]
+        assert [(f["name"], f["calls"]) for f in profile["functions"]] == [(n, 3) for n in NAMES]
         assert "Call graph" in (out / profile["raw"]).read_text()
     assert (out / "profile.pdf").exists()
 

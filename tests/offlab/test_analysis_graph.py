@@ -1,4 +1,5 @@
 import pytest
+
 from made_up_records import crunch, run, write
 from offlab import program, records
 from offlab.cli import main
@@ -65,13 +66,8 @@ def test_the_timeline_pairs_verified_runs_of_one_size():
 
 
 def test_stored_records_are_enough(tmp_path, capsys):
-    path = write(
-        tmp_path / "runs.jsonl", [crunch("tuned", IN_TURN), crunch("tasks", TOGETHER)]
-    )
-    assert (
-        main(["graph", path, "--out", str(tmp_path), "--program", "no/such/program"])
-        == 0
-    )
+    path = write(tmp_path / "runs.jsonl", [crunch("tuned", IN_TURN), crunch("tasks", TOGETHER)])
+    assert main(["graph", path, "--out", str(tmp_path), "--program", "no/such/program"]) == 0
     assert "overlap: function_a and function_b for 4.00 µs" in capsys.readouterr().out
     assert {file.stem for file in tmp_path.glob("*.pdf")} == {
         "graph",
@@ -80,10 +76,7 @@ def test_stored_records_are_enough(tmp_path, capsys):
 
 
 def test_a_real_run_stores_records_that_give_the_same_graph(tmp_path):
-    assert (
-        main(["graph", "--program", "host", "--size", "300", "--out", str(tmp_path)])
-        == 0
-    )
+    assert main(["graph", "--program", "host", "--size", "300", "--out", str(tmp_path)]) == 0
     stored = records.read([tmp_path])
     assert [record["variant"] for record in stored] == ["tuned", "tasks"]
     assert needs(graph_of_record(stored[1])) == NEEDS

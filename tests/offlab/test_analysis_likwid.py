@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+
 from offlab import program, records
 from offlab.cli import main
 from offlab.errors import UsageError
@@ -10,9 +11,7 @@ from offlab.explain.likwid_records import imported, measure
 
 SAMPLES = program.CHECKOUT.parent / "shared" / "likwid-samples"
 VOLUME = "Memory data volume [GBytes]"
-LOW, HIGH = (
-    f"Memory data volume (channels {part}) [GBytes]" for part in ("0-3", "4-7")
-)
+LOW, HIGH = (f"Memory data volume (channels {part}) [GBytes]" for part in ("0-3", "4-7"))
 READ, WRITTEN = (f"Memory {way} data volume [GBytes]" for way in ("read", "write"))
 FLOPS = {"AVX DP [MFLOP/s]": (1, 1), "DP [MFLOP/s]": (1500, 500)}
 
@@ -48,9 +47,7 @@ def as_csv(group, metrics):
             ("TABLE", "Region function_c", f"Group 1 {kind}", group, len(table) - 1),
             *table,
         ]
-    return "".join(
-        ",".join(map(str, row)) + "," * (6 - len(row)) + "\n" for row in rows
-    )
+    return "".join(",".join(map(str, row)) + "," * (6 - len(row)) + "\n" for row in rows)
 
 
 def as_table(group, metrics):
@@ -92,9 +89,7 @@ def test_groups_suit_the_cpu(available, chosen):
     ],
 )
 def test_counts_are_summed_over_threads_and_groups_for_one_call(form, memory, tmp_path):
-    text = "job started, on a node\n".join(
-        form(*g) for g in {"FLOPS_DP": FLOPS, **memory}.items()
-    )
+    text = "job started, on a node\n".join(form(*g) for g in {"FLOPS_DP": FLOPS, **memory}.items())
     region = region_of(tmp_path, "\ufeff" + text.replace("\n", "\r\n"), 10000)
     observed = [region[key] for key in ("seconds", "flops", "bytes", "intensity")]
     assert observed == pytest.approx([0.1, 2e8, 0.8e9, 0.25])
@@ -144,9 +139,7 @@ def test_damaged_output_is_refused_with_the_cause(text, cause, tmp_path):
         region_of(tmp_path, text)
 
 
-@pytest.mark.skipif(
-    not SAMPLES.is_dir(), reason="the recorded likwid outputs are not here"
-)
+@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the recorded likwid outputs are not here")
 @pytest.mark.parametrize(
     ("name", "regions", "flops", "moved"),
     [
@@ -168,10 +161,7 @@ def test_recorded_outputs_agree_with_their_raw_events(name, regions, flops, move
 def test_an_import_is_stored_unverified_and_can_be_shown_again(tmp_path, capsys):
     (tmp_path / "a.csv").write_text(as_csv("MEM_DP", {**FLOPS, VOLUME: (1.6, 0)}))
     out = ["--out", str(tmp_path / "out")]
-    assert (
-        main(["likwid", "--import", str(tmp_path / "a.csv"), "--size", "1e4", *out])
-        == 0
-    )
+    assert main(["likwid", "--import", str(tmp_path / "a.csv"), "--size", "1e4", *out]) == 0
     first = capsys.readouterr().out
     assert "the model holds" in first
     assert records.passed(records.read([tmp_path])) == []
@@ -186,9 +176,7 @@ def fake_perfctr(tmp_path, monkeypatch):
     def install(body):
         script = tmp_path / "likwid-perfctr"
         listing = r"printf 'FLOPS_DP\tx\n    MEM1\tx\n    MEM2\tx\n'"
-        script.write_text(
-            f'#!/bin/sh\n[ "$1" = -a ] && {{ {listing}; exit; }}\n{body}\n'
-        )
+        script.write_text(f'#!/bin/sh\n[ "$1" = -a ] && {{ {listing}; exit; }}\n{body}\n')
         script.chmod(0o755)
         monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
 
@@ -214,14 +202,9 @@ def test_a_run_keeps_each_groups_raw_output_which_imports_again(fake_perfctr, tm
     )
 
 
-def test_denied_counters_give_the_reason_and_modelled_counts(
-    fake_perfctr, tmp_path, capsys
-):
+def test_denied_counters_give_the_reason_and_modelled_counts(fake_perfctr, tmp_path, capsys):
     fake_perfctr("echo 'Cannot get access to MSRs' >&2; exit 1")
-    assert (
-        main(["likwid", "--program", "host", "--size", "100", "--out", str(tmp_path)])
-        == 0
-    )
+    assert main(["likwid", "--program", "host", "--size", "100", "--out", str(tmp_path)]) == 0
     out = " ".join(capsys.readouterr().out.split())
     for words in (
         "Cannot get access to MSRs",
@@ -243,12 +226,8 @@ def test_the_request_to_the_administrator_fits_the_machine(tmp_path):
     assert "virtual machine" in likwid_run.what_to_ask(tmp_path)
 
 
-@pytest.mark.skipif(
-    not shutil.which("likwid-perfctr"), reason="likwid is not installed"
-)
+@pytest.mark.skipif(not shutil.which("likwid-perfctr"), reason="likwid is not installed")
 def test_the_real_likwid_counts_or_says_why_not(tmp_path):
     regions = measure("likwid", 100, 1, tmp_path)["counters"]["regions"]
-    assert [region["name"] for region in regions] == [
-        f"function_{letter}" for letter in "abcd"
-    ]
+    assert [region["name"] for region in regions] == [f"function_{letter}" for letter in "abcd"]
     assert all(region["intensity"] or region["unavailable"] for region in regions)

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from made_up_records import gpu_ceilings, write
 from offlab import program
 from offlab.cli import main
@@ -41,8 +42,7 @@ def test_the_worked_matmul_case(model, capsys):
 def test_crunch_has_each_function_and_both_counts(model):
     found = model("model crunch --size 101")
     counts = {
-        p["name"]: (p["flops"], p["accesses"], p["formulas"]["limit"])
-        for p in found["parts"]
+        p["name"]: (p["flops"], p["accesses"], p["formulas"]["limit"]) for p in found["parts"]
     }
     assert counts["function_a"] == (202, 202, "1/8")
     assert counts["function_b"] == (101, 303, "1/24")
@@ -83,9 +83,7 @@ def test_a_workload_without_formulas_gets_the_programs_numbers(model, monkeypatc
     monkeypatch.delitem(formulas.MODELS, "saxpy")
     found = model("model saxpy --size 1000 --bandwidth 12GB/s")
     assert found["parts"] == []
-    assert found["variants"][0]["least_seconds"] == {
-        "the machine described": {"memory": 1e-6}
-    }
+    assert found["variants"][0]["least_seconds"] == {"the machine described": {"memory": 1e-6}}
 
 
 def test_formulas_need_no_program(model, monkeypatch):
@@ -95,9 +93,7 @@ def test_formulas_need_no_program(model, monkeypatch):
 
 def test_measured_ceilings_can_stand_for_the_machine(model, tmp_path):
     path = write(tmp_path / "ceilings.jsonl", gpu_ceilings())
-    least = model(f"model matmul --size 1000 --ceilings {path}")["least"][
-        "least_seconds"
-    ]
+    least = model(f"model matmul --size 1000 --ceilings {path}")["least"]["least_seconds"]
     assert least == {"Test GPU": {"arithmetic": 2e9 / 60e12, "memory": 24e6 / 3e12}}
 
 

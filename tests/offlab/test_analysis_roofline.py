@@ -4,6 +4,7 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from made_up_records import (
     CORE,
     CPU,
@@ -29,9 +30,7 @@ def test_a_core_the_whole_cpu_and_the_gpu_have_their_own_roofs():
         ceiling("memory", 80e9, CPU),
         ceiling("memory", 20e9, CORE),
     ]
-    assert [
-        (roofs.title, roofs.ceilings["memory"].value) for roofs in machines(stored)
-    ] == [
+    assert [(roofs.title, roofs.ceilings["memory"].value) for roofs in machines(stored)] == [
         ("Test CPU, one core", 20e9),
         ("Test CPU, all 8 threads", 80e9),
         ("Test GPU", 3e12),
@@ -91,14 +90,14 @@ SMALL = {"flops": 2e3, "bytes": 12e3, "working_set_bytes": 8e3}
             "launch",
             "memory",
             1 / 3000,
-            "empty launch takes 10.0 µs",
+            "10.0 µs for an empty one",
         ),
         (
             {**SMALL, "bytes": 16e5, "seconds": 1.2e-3},
             "launch",
             "memory",
             1 / 2250,
-            "100 empty",
+            "at least 100 launches",
         ),
         (
             {"bytes": 3e7, "facts": {"read_conflict_degree": 16}},
@@ -123,9 +122,7 @@ SMALL = {"flops": 2e3, "bytes": 12e3, "working_set_bytes": 8e3}
         ),
     ],
 )
-def test_bound_share_and_advice_follow_from_the_numbers(
-    fields, bound, roof, share, advice
-):
+def test_bound_share_and_advice_follow_from_the_numbers(fields, bound, roof, share, advice):
     point = place(run(**fields), ROOFS)
     assert (point.bound, point.ceiling.name) == (bound, roof)
     assert point.share == pytest.approx(share)
@@ -133,9 +130,7 @@ def test_bound_share_and_advice_follow_from_the_numbers(
 
 
 def test_the_sequential_reference_is_never_bound_by_launches():
-    assert (
-        place(run(variant="reference", seconds=12e-6, **SMALL), ROOFS).bound == "memory"
-    )
+    assert place(run(variant="reference", seconds=12e-6, **SMALL), ROOFS).bound == "memory"
 
 
 @pytest.mark.parametrize(
@@ -167,12 +162,8 @@ def test_a_point_above_its_roof_has_a_sufficient_reason_or_is_flagged(fields, re
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(*[st.floats(1, 1e15)] * 3, st.floats(1e-9, 1e4))
-def test_the_share_is_the_rate_over_the_classic_roofline(
-    flops, moved, working_set, seconds
-):
-    record = run(
-        flops=flops, bytes=moved, working_set_bytes=working_set, seconds=seconds
-    )
+def test_the_share_is_the_rate_over_the_classic_roofline(flops, moved, working_set, seconds):
+    record = run(flops=flops, bytes=moved, working_set_bytes=working_set, seconds=seconds)
     attainable = min(60e12, flops / moved * 3e12)
     assert place(record, ROOFS).share == pytest.approx(flops / seconds / attainable)
 
@@ -211,21 +202,14 @@ def test_crowded_labels_neither_overlap_nor_leave_the_chart(seed):
     boxes = [text.get_window_extent() for text in chart.texts]
     assert (len(boxes), len(shares.get_yticklabels())) == (28, 32)  # sort has no flops
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
-    assert all(
-        chart.bbox.contains(*corner) for box in boxes for corner in box.get_points()
-    )
+    assert all(chart.bbox.contains(*corner) for box in boxes for corner in box.get_points())
 
 
-def test_the_command_reports_draws_and_can_fail_on_an_unexplained_point(
-    tmp_path, capsys
-):
+def test_the_command_reports_draws_and_can_fail_on_an_unexplained_point(tmp_path, capsys):
     device = {**GPU, "name": "../$x$ <b>"}
     stored = [*gpu_ceilings(device), run(device=device, seconds=1e-4), run(device=CORE)]
     path = write(tmp_path / "runs.jsonl", stored)
-    assert (
-        main(["roofline", path, "--out", str(tmp_path / "out"), "--strict", "--json"])
-        == 1
-    )
+    assert main(["roofline", path, "--out", str(tmp_path / "out"), "--strict", "--json"]) == 1
     out, err = capsys.readouterr()
     assert json.loads(out)["unexplained"]
     assert "1 of the runs on Test CPU, one core" in err

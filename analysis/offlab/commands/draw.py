@@ -22,12 +22,8 @@ TILE_OPTIONS = ("write", "read", "pad")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folders", nargs="+", type=Path, metavar="DIR", help="saved arrays"
-    )
-    parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="(default: beside the arrays)"
-    )
+    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="saved arrays")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="(default: beside the arrays)")
     parser.add_argument("--write", choices=("row", "col"), help="of a tile")
     parser.add_argument("--read", choices=("row", "col"), help="of a tile")
     parser.add_argument("--pad", type=int, choices=(0, 1, 2), help="of a tile")
@@ -36,22 +32,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def saving_run(folder: Path, workload: str) -> Record | None:
     """The last run that was checked is the one whose arrays are there."""
     stored = records.read(sorted(folder.glob("*.jsonl")))
-    runs = [
-        run
-        for run in stored
-        if run["workload"] == workload and run["status"] != "skipped"
-    ]
+    runs = [run for run in stored if run["workload"] == workload and run["status"] != "skipped"]
     return runs[-1] if runs else None
 
 
 def draw(folder: Path, workload: str, args: argparse.Namespace) -> None:
     name, picture = PICTURES[workload]
     run = saving_run(folder, workload)
-    given = {
-        key: getattr(args, key)
-        for key in TILE_OPTIONS
-        if getattr(args, key) is not None
-    }
+    given = {key: getattr(args, key) for key in TILE_OPTIONS if getattr(args, key) is not None}
     figure = picture(folder / name, {**(run["params"] if run else {}), **given})
     if run:
         wrong = "; FAILED its check" if run["status"] == "fail" else ""
@@ -63,18 +51,10 @@ def draw(folder: Path, workload: str, args: argparse.Namespace) -> None:
 def main(args: argparse.Namespace) -> int:
     for folder in args.folders:
         if not folder.is_dir():
-            raise UsageError(
-                f"{folder}: not a folder; give the DIR of `offbench run --save DIR`"
-            )
-        saved = [
-            workload
-            for workload, (name, _) in PICTURES.items()
-            if (folder / name).exists()
-        ]
+            raise UsageError(f"{folder}: not a folder; give the DIR of `offbench run --save DIR`")
+        saved = [workload for workload, (name, _) in PICTURES.items() if (folder / name).exists()]
         if not saved:
-            known = ", ".join(
-                f"{name} ({workload})" for workload, (name, _) in PICTURES.items()
-            )
+            known = ", ".join(f"{name} ({workload})" for workload, (name, _) in PICTURES.items())
             raise UsageError(f"{folder}: holds none of {known}")
         for workload in saved:
             draw(folder, workload, args)

@@ -35,9 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     terminal.add_records(parser, "stored profiles to show again")
     terminal.add_out(parser, "results/gprof")
     parser.add_argument("--size", help=f"a size, a list or a range (default: {SIZES})")
-    parser.add_argument(
-        "--repeats", type=int, default=1, help="timed runs a size (default: 1)"
-    )
+    parser.add_argument("--repeats", type=int, default=1, help="timed runs a size (default: 1)")
     parser.add_argument(
         "--panel-rows",
         type=int,
@@ -58,9 +56,7 @@ def measure(args: argparse.Namespace) -> list[Record]:
         "--panel-rows",
         args.panel_rows,
     )
-    planned = offbench.call(
-        "run", "crunch", "--variant", "reference", *sweep, "--dry-run"
-    )
+    planned = offbench.call("run", "crunch", "--variant", "reference", *sweep, "--dry-run")
     terminal.prepare_folder(args.out)
     runs = []
     with tqdm(
@@ -70,15 +66,11 @@ def measure(args: argparse.Namespace) -> list[Record]:
         disable=None,
     ) as bar:
         for point in planned:
-            runs.append(
-                profile_point(offbench, point["params"], args.repeats, args.out)
-            )
+            runs.append(profile_point(offbench, point["params"], args.repeats, args.out))
             records.append(args.out / "records.jsonl", runs[-1])
             bar.update(point["flops"])
     skipped = [
-        f"N = {r['params']['size']}: {r['reason']}"
-        for r in runs
-        if r["status"] == "skipped"
+        f"N = {r['params']['size']}: {r['reason']}" for r in runs if r["status"] == "skipped"
     ]
     if len(skipped) == len(runs):
         raise MachineError(skipped[0])
@@ -88,9 +80,7 @@ def measure(args: argparse.Namespace) -> list[Record]:
 
 
 def table_row(run: Record) -> list[str]:
-    unseen = "< " + with_prefix(
-        run["profile"]["sample_seconds"] / run["profile"]["runs"], "s"
-    )
+    unseen = "< " + with_prefix(run["profile"]["sample_seconds"] / run["profile"]["runs"], "s")
     times = [with_prefix(s, "s") if s else unseen for s in seconds_a_run(run).values()]
     found = hotspot(run)
     verdict = f"{found[0]}, {found[1]:.1%}" if found else "no samples"
@@ -115,9 +105,7 @@ def main(args: argparse.Namespace) -> int:
     runs = records.read(args.records) if args.records else measure(args)
     by_cpu = profiled(runs)
     if args.records and not by_cpu:
-        raise UsageError(
-            "no verified record holds a profile; make some with `offlab gprof`"
-        )
+        raise UsageError("no verified record holds a profile; make some with `offlab gprof`")
     for cpu, profiles in by_cpu.items():
         names = list(seconds_a_run(profiles[-1]))
         print(f"{cpu}: gprof's time for each function, in one run\n")
@@ -125,7 +113,5 @@ def main(args: argparse.Namespace) -> int:
         print(terminal.table(map(table_row, profiles), ["N", *names, "hotspot"], align))
         print(f"\n{conclusion(profiles)}")
         suffix = f"-{device_of(profiles[0]).slug}" if len(by_cpu) > 1 else ""
-        terminal.wrote(
-            style.save(profile_figure(profiles), args.out / f"profile{suffix}")
-        )
+        terminal.wrote(style.save(profile_figure(profiles), args.out / f"profile{suffix}"))
     return 0 if args.records else terminal.exit_status(runs)

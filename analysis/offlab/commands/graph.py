@@ -41,11 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def from_records(args: argparse.Namespace) -> tuple[Graph, list[Record]]:
     if args.size:
         raise UsageError("--size is for a new run; leave it out with RECORDS")
-    runs = [
-        r
-        for r in records.passed(records.read(args.records))
-        if r["workload"] == args.workload
-    ]
+    runs = [r for r in records.passed(records.read(args.records)) if r["workload"] == args.workload]
     declaring = next(filter(declares_graph, runs), None)
     if not declaring:
         raise UsageError(f"no verified record of {args.workload!r} holds a task graph")
@@ -54,18 +50,12 @@ def from_records(args: argparse.Namespace) -> tuple[Graph, list[Record]]:
 
 def from_program(args: argparse.Namespace) -> tuple[Graph, list[Record]]:
     offbench = program.find(args.program)
-    with_tasks = {
-        name: each for name, each in offbench.workloads.items() if each["tasks"]
-    }
+    with_tasks = {name: each for name, each in offbench.workloads.items() if each["tasks"]}
     if args.workload not in with_tasks:
-        raise UsageError(
-            f"{args.workload!r} declares no tasks; these do: {', '.join(with_tasks)}"
-        )
+        raise UsageError(f"{args.workload!r} declares no tasks; these do: {', '.join(with_tasks)}")
     workload = with_tasks[args.workload]
     graph = graph_of_workload(workload)
-    if args.no_run or TASK_VARIANT not in (
-        variant["name"] for variant in workload["variants"]
-    ):
+    if args.no_run or TASK_VARIANT not in (variant["name"] for variant in workload["variants"]):
         return graph, []
     terminal.prepare_folder(args.out)
     variants = f"{workload['default_variant']},{TASK_VARIANT}"
@@ -82,9 +72,7 @@ def print_graph(graph: Graph) -> None:
     rows = [
         (
             node,
-            "; ".join(
-                f"{n} ({', '.join(graph.edges[n, node])})" for n in graph.needs(node)
-            ),
+            "; ".join(f"{n} ({', '.join(graph.edges[n, node])})" for n in graph.needs(node)),
         )
         for node in graph.nodes
     ]
@@ -96,10 +84,7 @@ def print_graph(graph: Graph) -> None:
 def print_comparison(loop: Record, tasks: Record) -> None:
     print(f"\n{device_of(tasks).title}, N = {tasks['params']['size']:,}")
     for run in (loop, tasks):
-        together = [
-            f"{a} and {b} for {with_prefix(s, 's')}"
-            for (a, b), s in overlaps(run).items()
-        ]
+        together = [f"{a} and {b} for {with_prefix(s, 's')}" for (a, b), s in overlaps(run).items()]
         time = with_prefix(run["seconds"], "s")
         print(f"  {run['variant']}: {time}; overlap: {'; '.join(together) or 'none'}")
     change = tasks["seconds"] / loop["seconds"] - 1
@@ -123,7 +108,5 @@ def main(args: argparse.Namespace) -> int:
     for name, figure in timeline_figures(runs).items():
         terminal.wrote(style.save(figure, args.out / name))
     if not pairs and not args.no_run:
-        terminal.warn(
-            f"no timeline: it needs `{TASK_VARIANT}` and a loop variant at the same size"
-        )
+        terminal.warn(f"no timeline: it needs `{TASK_VARIANT}` and a loop variant at the same size")
     return terminal.exit_status(runs)

@@ -29,12 +29,8 @@ AGREEMENT = 1.25  # the factor within which observed traffic matches the model
 def configure(parser: argparse.ArgumentParser) -> None:
     terminal.add_records(parser, "stored counts to show again")
     terminal.add_out(parser, "results/likwid")
-    parser.add_argument(
-        "--size", type=terminal.count, help=f"N (default for a run: {SIZE})"
-    )
-    parser.add_argument(
-        "--repeats", type=int, default=3, help="timed runs a group (default: 3)"
-    )
+    parser.add_argument("--size", type=terminal.count, help=f"N (default for a run: {SIZE})")
+    parser.add_argument("--repeats", type=int, default=3, help="timed runs a group (default: 3)")
     parser.add_argument(
         "--import", dest="files", type=Path, nargs="+", action="extend", metavar="FILE",
         help="likwid-perfctr's table or CSV output, made elsewhere",
@@ -82,9 +78,7 @@ def traffic_note(region: Record) -> str | None:
 
 def notes(record: Record) -> list[str]:
     regions = record["counters"]["regions"]
-    missing = dict.fromkeys(
-        region["unavailable"] for region in regions if region["unavailable"]
-    )
+    missing = dict.fromkeys(region["unavailable"] for region in regions if region["unavailable"])
     found = [f"Unavailable: {reason}" for reason in missing]
     if record["counters"]["source"] == "modelled":
         return [
@@ -103,9 +97,7 @@ def show(record: Record, stem: Path) -> None:
     counters, size = record["counters"], record["params"]["size"]
     groups = f" from {', '.join(counters['groups'])}" if counters["groups"] else ""
     where = record["device"]["name"] + (f", N = {size:,}" if size else "")
-    print(
-        f"{where}: {counters['source']} counts{groups}, for one call of each region\n"
-    )
+    print(f"{where}: {counters['source']} counts{groups}, for one call of each region\n")
     rows = [row for region in counters["regions"] for row in table_rows(region)]
     headers = ("region", "time", "counts", "flops", "memory traffic", "flop/byte")
     print(terminal.table(rows, headers, "lrlrrr"), end="\n\n")
@@ -117,9 +109,7 @@ def show(record: Record, stem: Path) -> None:
 
 def show_stored(args: argparse.Namespace) -> int:
     if args.files or args.size:
-        raise UsageError(
-            "--import and --size make a new record; leave them out with RECORDS"
-        )
+        raise UsageError("--import and --size make a new record; leave them out with RECORDS")
     stored = [record for record in records.read(args.records) if record.get("counters")]
     if not stored:
         raise UsageError("no record holds counters; make some with `offlab likwid`")
@@ -138,9 +128,7 @@ def main(args: argparse.Namespace) -> int:
     if args.files:
         record = likwid_records.imported(args.files, args.size)
     else:
-        record = likwid_records.measure(
-            args.program, args.size or SIZE, args.repeats, args.out
-        )
+        record = likwid_records.measure(args.program, args.size or SIZE, args.repeats, args.out)
     records.append(args.out / "records.jsonl", record)
     if "counters" in record:
         show(record, args.out / "intensity")

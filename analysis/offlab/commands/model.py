@@ -31,9 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--size", type=count, help="N (default: the workload's)")
     parser.add_argument("--steps", type=count, default=1)
     parser.add_argument("--type", choices=TYPE_BYTES, help="of matmul (default: f64)")
-    parser.add_argument(
-        "--tile", type=count, help="the side of matmul's blocks (default: 32)"
-    )
+    parser.add_argument("--tile", type=count, help="the side of matmul's blocks (default: 32)")
     parser.add_argument(
         "--set",
         action="append",
@@ -41,24 +39,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="a workload's own option",
     )
-    parser.add_argument(
-        "--element-bytes", type=count, help="give every element this size"
-    )
+    parser.add_argument("--element-bytes", type=count, help="give every element this size")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     program.add_argument(parser, "host")
     machine = parser.add_argument_group("a machine, for lower bounds on time")
     machine.add_argument("--cores", type=count)
     machine.add_argument("--clock", type=bounds.rate_in("Hz"), help="such as 1GHz")
     machine.add_argument("--ops-per-cycle", type=count, help="of one core (default: 1)")
-    machine.add_argument(
-        "--peak", type=bounds.rate_in("flop/s"), help="instead of those three"
-    )
-    machine.add_argument(
-        "--bandwidth", type=bounds.rate_in("B/s"), help="such as 100GB/s"
-    )
-    machine.add_argument(
-        "--team-bandwidth", type=bounds.rate_in("B/s"), help="of team memory"
-    )
+    machine.add_argument("--peak", type=bounds.rate_in("flop/s"), help="instead of those three")
+    machine.add_argument("--bandwidth", type=bounds.rate_in("B/s"), help="such as 100GB/s")
+    machine.add_argument("--team-bandwidth", type=bounds.rate_in("B/s"), help="of team memory")
     machine.add_argument(
         "--ceilings",
         type=Path,
@@ -83,14 +73,9 @@ def chosen_options(args: argparse.Namespace) -> dict[str, str]:
 def chosen_machines(args: argparse.Namespace, model: Record) -> list[bounds.Machine]:
     devices = machines(records.read(args.ceilings or []))
     if args.ceilings and not devices:
-        raise UsageError(
-            "--ceilings: these records hold none; make some with `offbench ceilings`"
-        )
+        raise UsageError("--ceilings: these records hold none; make some with `offbench ceilings`")
     precision, matrix_units = model["precision"], model["matrix_units"]
-    measured = [
-        bounds.measured(roofs, precision, matrix_units=matrix_units)
-        for roofs in devices
-    ]
+    measured = [bounds.measured(roofs, precision, matrix_units=matrix_units) for roofs in devices]
     return bounds.described(args) + measured
 
 
@@ -102,10 +87,7 @@ def amount(value: float | None) -> str:
 
 def print_formulas(model: Record) -> None:
     keys = ("accesses", "flops", "bytes", "intensity", "limit")
-    rows = [
-        [part["name"], *(part["formulas"][key] for key in keys)]
-        for part in model["parts"]
-    ]
+    rows = [[part["name"], *(part["formulas"][key] for key in keys)] for part in model["parts"]]
     headers = ("one step", "accesses", "flops", "bytes", "flop/byte", "for large N")
     print(terminal.table(rows, headers, "llllll"))
     print(f"\n{textwrap.fill(model['notes'], 100)}\n")
@@ -118,9 +100,7 @@ def print_numbers(heading: str, parts: list[Record]) -> None:
             part["name"],
             *(amount(part[key]) for key in keys),
             with_prefix(part["bytes"], "B"),
-            terminal.three_digits(part["flops"] / part["bytes"])
-            if part["bytes"]
-            else "-",
+            terminal.three_digits(part["flops"] / part["bytes"]) if part["bytes"] else "-",
         ]
         for part in parts
     ]
@@ -129,23 +109,15 @@ def print_numbers(heading: str, parts: list[Record]) -> None:
 
 
 def print_bounds(machine: bounds.Machine, parts: list[Record]) -> None:
-    floors = {
-        part["name"]: times for part in parts if (times := machine.least_seconds(part))
-    }
+    floors = {part["name"]: times for part in parts if (times := machine.least_seconds(part))}
     print(f"Lower bounds on {machine}\n")
     if not floors:
         print("The workload uses none of these.\n")
         return
-    scale, unit = terminal.time_unit(
-        max(max(times.values()) for times in floors.values())
-    )
+    scale, unit = terminal.time_unit(max(max(times.values()) for times in floors.values()))
 
     def shown(seconds: float | None) -> str:
-        return (
-            f"{seconds / scale:.{4 if seconds >= scale else 3}g} {unit}"
-            if seconds
-            else "-"
-        )
+        return f"{seconds / scale:.{4 if seconds >= scale else 3}g} {unit}" if seconds else "-"
 
     limits = list(dict.fromkeys(name for times in floors.values() for name in times))
     rows = [
@@ -158,9 +130,7 @@ def print_bounds(machine: bounds.Machine, parts: list[Record]) -> None:
         for name, t in floors.items()
     ]
     headers = ("", *limits, "at least", "bound")
-    print(
-        terminal.table(rows, headers, "l" + "r" * (len(limits) + 1) + "l"), end="\n\n"
-    )
+    print(terminal.table(rows, headers, "l" + "r" * (len(limits) + 1) + "l"), end="\n\n")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -168,9 +138,7 @@ def main(args: argparse.Namespace) -> int:
     parts, targets = model["parts"] or model["variants"], chosen_machines(args, model)
     if args.json:
         for part in parts:
-            part["least_seconds"] = {
-                each.name: each.least_seconds(part) for each in targets
-            }
+            part["least_seconds"] = {each.name: each.least_seconds(part) for each in targets}
         print(json.dumps(model))
         return 0
     steps = f"{args.steps:,} steps" if args.steps > 1 else "one step"

@@ -39,9 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     terminal.add_records(parser, "files or folders of records", "+")
     terminal.add_out(parser, "results/roofline")
     parser.add_argument("--workload", help="show this workload alone")
-    parser.add_argument(
-        "--json", action="store_true", help="print a JSON line for each point"
-    )
+    parser.add_argument("--json", action="store_true", help="print a JSON line for each point")
     parser.add_argument(
         "--strict",
         action="store_true",
@@ -65,21 +63,13 @@ def print_points(points: list[Placement]) -> None:
     headers = ("point", "size", "time", "flop/byte", "roof", "share", "bound")
     print(terminal.table(rows, headers, "lrrrlrl"), end="\n\n")
     for point in points:
-        print(
-            textwrap.fill(
-                f"{point.label}: {point.advice}", 100, subsequent_indent="    "
-            )
-        )
+        print(textwrap.fill(f"{point.label}: {point.advice}", 100, subsequent_indent="    "))
     print()
 
 
 def print_device(roofs: Roofs, *groups: list[Placement]) -> None:
-    measured = (
-        f"{c.name} {with_prefix(c.value, c.unit)}" for c in roofs.ceilings.values()
-    )
-    print(
-        f"== {roofs.title}\n{textwrap.fill('Ceilings: ' + ', '.join(measured), 100)}\n"
-    )
+    measured = (f"{c.name} {with_prefix(c.value, c.unit)}" for c in roofs.ceilings.values())
+    print(f"== {roofs.title}\n{textwrap.fill('Ceilings: ' + ', '.join(measured), 100)}\n")
     for points in filter(None, groups):
         print_points(points)
 
@@ -89,10 +79,7 @@ def as_json(point: Placement, roofs: Roofs) -> str:
     return json.dumps(
         {
             "device": roofs.title,
-            **{
-                key: point.record[key]
-                for key in ("params", "seconds", "flops", "bytes")
-            },
+            **{key: point.record[key] for key in ("params", "seconds", "flops", "bytes")},
             **{name: getattr(point, name) for name in fields},
             "ceiling": asdict(point.ceiling),
         }
@@ -104,24 +91,16 @@ def warn_of_runs_without_roofs(runs: list[Record], devices: list[Roofs]) -> None
         roofs = roofs_for(run, devices)
         return bool(roofs and least_times(run, roofs))
 
-    for title, count in Counter(
-        device_of(run).title for run in runs if not covered(run)
-    ).items():
-        terminal.warn(
-            f"no roof was measured for {count} of the runs on {title}; they are left out"
-        )
+    for title, count in Counter(device_of(run).title for run in runs if not covered(run)).items():
+        terminal.warn(f"no roof was measured for {count} of the runs on {title}; they are left out")
 
 
 def main(args: argparse.Namespace) -> int:
     stored = records.read(args.records)
     devices = machines(stored)
     if not devices:
-        raise UsageError(
-            "no ceilings in these records; add some with `offbench ceilings --out F`"
-        )
-    runs = [
-        run for run in timed_runs(stored) if args.workload in (None, run["workload"])
-    ]
+        raise UsageError("no ceilings in these records; add some with `offbench ceilings --out F`")
+    runs = [run for run in timed_runs(stored) if args.workload in (None, run["workload"])]
     if args.workload and not runs:
         raise UsageError(f"no verified run of {args.workload!r} in these records")
     terminal.prepare_folder(args.out)
@@ -139,7 +118,5 @@ def main(args: argparse.Namespace) -> int:
             {"functions": functions_figure} if functions else {}
         )
         for name, draw in figures.items():
-            terminal.wrote(
-                style.save(draw(runs, roofs), args.out / f"{name}-{roofs.slug}")
-            )
+            terminal.wrote(style.save(draw(runs, roofs), args.out / f"{name}-{roofs.slug}"))
     return int(args.strict and unexplained)

@@ -27,16 +27,11 @@ def why_above(record: Record, roof: Ceiling, share: float) -> str | None:
         sizes = f"its {with_prefix(working_set, 'B')} %s the {with_prefix(cache, 'B')} cache"
         if working_set <= cache:
             return sizes % "fit in"
-        if (
-            share * (1 - cache / working_set) <= 1
-            and cache / working_set > CEILING_ACCURACY
-        ):
+        if share * (1 - cache / working_set) <= 1 and cache / working_set > CEILING_ACCURACY:
             return sizes % "partly fit in"
     noise = (record.get("spread") or 0) + roof.spread
     if share <= 1 + noise:
-        return (
-            f"the excess is within the {percent(noise)} spread of the two measurements"
-        )
+        return f"the excess is within the {percent(noise)} spread of the two measurements"
     if share <= 1 + CEILING_ACCURACY:
         return f"the excess is within the {percent(CEILING_ACCURACY)} that a ceiling may read low"
     if record.get("precision") == "i8" and roof.name == "i32" and share <= PACKED_I8:
@@ -82,11 +77,7 @@ def arithmetic(record: Record, roof: Ceiling, share: float) -> str:
     start = reached(roof, share)
     if share >= NEAR_THE_ROOF:
         return f"{start}. Only doing fewer operations gains much."
-    means = (
-        "use the vector units"
-        if record["device"]["kind"] == "host"
-        else "fuse multiply-adds"
-    )
+    means = "use the vector units" if record["device"]["kind"] == "host" else "fuse multiply-adds"
     return (
         f"{start}. Up to {times(1 / share)} is left: {means}, keep operands in registers, and "
         "give each thread independent chains of work."
@@ -94,14 +85,11 @@ def arithmetic(record: Record, roof: Ceiling, share: float) -> str:
 
 
 def launch(seconds: float, launches: int, latency: float, floor: float) -> str:
-    count = (
-        "an empty launch takes"
-        if launches == 1
-        else f"{launches:,} empty launches take"
-    )
+    count = "one launch" if launches == 1 else f"{launches:,} launches"
     return (
-        f"It takes {with_prefix(seconds, 's')}; {count} {with_prefix(launches * latency, 's')}, "
-        f"and the work at its roof only {with_prefix(floor, 's')}. Give each launch more work."
+        f"It takes {with_prefix(seconds, 's')} and makes at least {count}, at "
+        f"{with_prefix(latency, 's')} for an empty one; its work at the roof would take only "
+        f"{with_prefix(floor, 's')}. Give each launch more work."
     )
 
 
@@ -122,9 +110,7 @@ def parallelism(teams: int, units: int, roof: Ceiling, share: float) -> str:
 def team_memory(record: Record, degree: float, roof: Ceiling, share: float) -> str:
     start = f"Its accesses stay in team memory, so {reached(roof, share)}"
     if record["device"]["kind"] != "gpu":
-        return (
-            f"{start}. On a CPU that is the cache, and the bank model does not apply."
-        )
+        return f"{start}. On a CPU that is the cache, and the bank model does not apply."
     if degree > 1:
         return f"{start}. A {degree:g}-way bank conflict serialises them: pad the tile."
     return f"{start}. No bank conflict is predicted, so only fewer accesses gain time."

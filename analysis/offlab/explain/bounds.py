@@ -27,9 +27,7 @@ class Machine:
             ("memory", self.bandwidth, "B/s"),
             ("team memory", self.team_bandwidth, "B/s"),
         )
-        known = (
-            f"{name} {with_prefix(rate, unit)}" for name, rate, unit in rates if rate
-        )
+        known = (f"{name} {with_prefix(rate, unit)}" for name, rate, unit in rates if rate)
         return f"{self.name}: {', '.join(known)}"
 
     def least_seconds(self, work: Record) -> dict[str, float]:
@@ -47,13 +45,9 @@ def rate_in(unit: str) -> Callable[[str], float]:
 
     def rate(text: str) -> float:
         digits = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
-        match = re.fullmatch(
-            rf"({digits}) ?([kMGTP]?)(?:{unit})?", text.replace("FLOP", "flop")
-        )
+        match = re.fullmatch(rf"({digits}) ?([kMGTP]?)(?:{unit})?", text.replace("FLOP", "flop"))
         if not match or not LEAST_RATE <= float(match[1]) * PREFIX[match[2]] < 1e100:
-            raise argparse.ArgumentTypeError(
-                f"{text!r} is not a rate such as 2.5G{unit} or 2.5e9"
-            )
+            raise argparse.ArgumentTypeError(f"{text!r} is not a rate such as 2.5G{unit} or 2.5e9")
         return float(match[1]) * PREFIX[match[2]]
 
     return rate
@@ -62,13 +56,9 @@ def rate_in(unit: str) -> Callable[[str], float]:
 def described(args: argparse.Namespace) -> list[Machine]:
     if args.peak and (args.cores or args.clock or args.ops_per_cycle):
         raise UsageError("give --peak, or --cores and --clock, not both")
-    if (args.cores or args.clock or args.ops_per_cycle) and not (
-        args.cores and args.clock
-    ):
+    if (args.cores or args.clock or args.ops_per_cycle) and not (args.cores and args.clock):
         raise UsageError("the arithmetic peak needs both --cores and --clock")
-    peak = (
-        args.cores * args.clock * (args.ops_per_cycle or 1) if args.cores else args.peak
-    )
+    peak = args.cores * args.clock * (args.ops_per_cycle or 1) if args.cores else args.peak
     rates = (peak, args.bandwidth, args.team_bandwidth)
     return [Machine("the machine described", *rates)] if any(rates) else []
 
@@ -76,6 +66,4 @@ def described(args: argparse.Namespace) -> list[Machine]:
 def measured(roofs: Roofs, precision: str, *, matrix_units: bool) -> Machine:
     peak = roofs.arithmetic({"precision": precision, "matrix_units": matrix_units})
     memory = roofs.ceilings.get("memory")
-    return Machine(
-        roofs.title, peak.value if peak else None, memory.value if memory else None
-    )
+    return Machine(roofs.title, peak.value if peak else None, memory.value if memory else None)

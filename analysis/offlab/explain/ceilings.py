@@ -40,12 +40,8 @@ class Roofs:
     @property
     def slug(self) -> str:
         """For file names; it tells apart two machines with more or fewer of the same cores."""
-        suffix = (
-            f" of {self.units}" if self.kind == "host" and self.threads == 1 else ""
-        )
-        return re.sub(r"[^a-z0-9]+", "-", (self.title + suffix).lower()).strip("-")[
-            -120:
-        ]
+        suffix = f" of {self.units}" if self.kind == "host" and self.threads == 1 else ""
+        return re.sub(r"[^a-z0-9]+", "-", (self.title + suffix).lower()).strip("-")[-120:]
 
     def ran(self, record: Record) -> bool:
         return device_of(record) == self
@@ -53,20 +49,14 @@ class Roofs:
     def arithmetic(self, record: Record) -> Ceiling | None:
         """The peak for the record's precision, on the matrix units if it uses them."""
         precision = str(record.get("precision"))
-        matrix = (
-            self.ceilings.get(f"matrix_{precision}")
-            if record.get("matrix_units")
-            else None
-        )
+        matrix = self.ceilings.get(f"matrix_{precision}") if record.get("matrix_units") else None
         return matrix or self.ceilings.get(ARITHMETIC_CEILING.get(precision, precision))
 
 
 def device_of(record: Record) -> Roofs:
     """Where a record ran, as yet without ceilings."""
     device = record["device"]
-    return Roofs(
-        device["kind"], device["name"], device.get("units"), device.get("threads")
-    )
+    return Roofs(device["kind"], device["name"], device.get("units"), device.get("threads"))
 
 
 def machines(records: Iterable[Record]) -> list[Roofs]:
@@ -81,16 +71,10 @@ def machines(records: Iterable[Record]) -> list[Roofs]:
             continue  # that is the cache's bandwidth
         device = device_of(record)
         ceilings = found.setdefault(device, device).ceilings
-        new = Ceiling(
-            name, measured["value"], measured["unit"], record.get("spread") or 0.0
-        )
+        new = Ceiling(name, measured["value"], measured["unit"], record.get("spread") or 0.0)
         best = min if new.unit == "s" else max
-        ceilings[name] = best(
-            ceilings.get(name, new), new, key=lambda ceiling: ceiling.value
-        )
-    return sorted(
-        found, key=lambda m: (m.kind != "host", m.name, m.units or 0, m.threads or 0)
-    )
+        ceilings[name] = best(ceilings.get(name, new), new, key=lambda ceiling: ceiling.value)
+    return sorted(found, key=lambda m: (m.kind != "host", m.name, m.units or 0, m.threads or 0))
 
 
 def roofs_for(record: Record, candidates: Iterable[Roofs]) -> Roofs | None:

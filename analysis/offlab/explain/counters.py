@@ -53,13 +53,9 @@ def flops_a_call(readings: list[Reading]) -> Count:
 def bytes_a_call(readings: list[Reading]) -> Count:
     reason = "no group counted main-memory traffic"
     for names in VOLUMES:
-        found = {
-            name: reading for name in names if (reading := with_metric(readings, name))
-        }
+        found = {name: reading for name in names if (reading := with_metric(readings, name))}
         if len(found) == len(names):
-            total = sum(
-                sum(filter(None, r.rows[name])) / calls(r) for name, r in found.items()
-            )
+            total = sum(sum(filter(None, r.rows[name])) / calls(r) for name, r in found.items())
             return positive(1e9 * total, "memory")
         if found:
             reason = f"part of the traffic is missing: no {(set(names) - set(found)).pop()!r}"
@@ -104,10 +100,7 @@ def observed_regions(readings: Iterable[Reading], size: int | None) -> list[Reco
                 f"{first.place}; import one run of each group at a time"
             )
         groups[reading.group] = reading
-    return [
-        observed_region(name, list(groups.values()), size)
-        for name, groups in regions.items()
-    ]
+    return [observed_region(name, list(groups.values()), size) for name, groups in regions.items()]
 
 
 def modelled_regions(record: Record, reason: str) -> list[Record]:

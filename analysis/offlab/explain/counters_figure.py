@@ -34,8 +34,6 @@ def counters_figure(record: Record) -> Figure:
     axes.set_xlabel("operational intensity (flop/byte)")
     size = f", N = {record['params']['size']:,}" if record["params"]["size"] else ""
     source = record["counters"]["source"]
-    figure.suptitle(
-        f"{record['workload']}{size}, {source} counts\n{record['device']['name']}"
-    )
+    figure.suptitle(f"{record['workload']}{size}, {source} counts\n{record['device']['name']}")
     figure.legend(loc="outside lower center", ncols=2)
     return figure

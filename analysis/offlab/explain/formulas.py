@@ -32,14 +32,10 @@ class Cost:
     @property
     def limit(self) -> Expr:
         """The intensity for large N, where rounding up no longer matters."""
-        return sympy.limit(
-            self.intensity.replace(sympy.ceiling, lambda x: x), n, sympy.oo
-        )
+        return sympy.limit(self.intensity.replace(sympy.ceiling, lambda x: x), n, sympy.oo)
 
     def with_element_bytes(self, size: int) -> "Cost":
-        return replace(
-            self, bytes=size * self.accesses, team_bytes=size * self.team_accesses
-        )
+        return replace(self, bytes=size * self.accesses, team_bytes=size * self.team_accesses)
 
 
 @dataclass(frozen=True)
@@ -69,9 +65,7 @@ def words(name: str, flops: Expr, accesses: Expr, word_bytes: int) -> Cost:
 
 
 def total(name: str, parts: list[Cost]) -> Cost:
-    return words(
-        name, sum(part.flops for part in parts), sum(part.accesses for part in parts), 8
-    )
+    return words(name, sum(part.flops for part in parts), sum(part.accesses for part in parts), 8)
 
 
 CRUNCH_FUNCTIONS = {
@@ -102,15 +96,64 @@ def saxpy(_: dict[str, Any]) -> Model:
     return Model([words("saxpy", 2 * n, 3 * n, 4)], "saxpy", "f32", notes)
 
 
+def particles(_: dict[str, Any]) -> Model:
+    notes = (
+        "Each of three axes takes a product and two sums, as dt is 1. A particle's six numbers are "
+        "read and written."
+    )
+    return Model([words("particles", 9 * n, 12 * n, 4)], "particles", "f32", notes)
+
+
+def tiles(options: dict[str, Any]) -> Model:
+    threads = 32 * options["rows"] * n
+    in_team = 2 * options["accesses"] * threads
+    notes = (
+        f"There is no floating-point work. Each of a tile's 32 × {options['rows']} threads writes "
+        f"one word to main memory, after {2 * options['accesses']:,} accesses to team memory."
+    )
+    cost = Cost("tiles", 0, threads, 4 * threads, in_team, 4 * in_team)
+    return Model([cost], "tiles", "i32", notes)
+
+
+def sort(_: dict[str, Any]) -> Model:
+    costs = [words("least", 0, 2 * n, 4), words("odd-even, no cache", 0, n**2 + 2 * n, 4)]
+    notes = (
+        "There is no floating-point work. At the least each key is read and written once; "
+        "odd-even transposition also reads every key in each of N phases."
+    )
+    return Model(costs, "least", "i32", notes)
+
+
+def fractal(options: dict[str, Any]) -> Model:
+    notes = (
+        f"An iteration takes 7 flops, and a pixel at most {options['iterations']:,} iterations; "
+        "its count is written once. Most pixels stop sooner, so these flops, and any time made "
+        "from them, are the worst case. A run's record has the true count."
+    )
+    cost = words("worst case", 7 * options["iterations"] * n**2, n**2, 4)
+    return Model([cost], "worst case", "f64", notes)
+
+
+def heat(_: dict[str, Any]) -> Model:
+    notes = "An interior cell takes four sums and two products. The grid is read and written once."
+    return Model([words("heat", 6 * (n - 2) ** 2, 2 * n**2, 8)], "heat", "f64", notes)
+
+
+def nbody(_: dict[str, Any]) -> Model:
+    notes = (
+        "A pair takes 12 flops, with the root and the division as one each. A body's five numbers "
+        "are read, and all but its mass written."
+    )
+    return Model([words("nbody", 12 * n**2, 9 * n, 8)], "nbody", "f64", notes)
+
+
 def matmul(options: dict[str, Any]) -> Model:
     source, result = TYPE_BYTES[options["type"]]
     tile = options["tile"]
 
     def with_reads(name: str, reads: Expr, team_reads: Expr = 0) -> Cost:
         moved = source * reads + result * n**2
-        return Cost(
-            name, 2 * n**3, reads + n**2, moved, team_reads, source * team_reads
-        )
+        return Cost(name, 2 * n**3, reads + n**2, moved, team_reads, source * team_reads)
 
     costs = [
         with_reads("least", 2 * n**2),
@@ -128,5 +171,11 @@ def matmul(options: dict[str, Any]) -> Model:
 MODELS: dict[str, tuple[Callable[[dict[str, Any]], Model], dict[str, Any]]] = {
     "crunch": (crunch, {}),
     "saxpy": (saxpy, {}),
+    "particles": (particles, {}),
+    "tiles": (tiles, {"rows": 32, "accesses": 512}),
     "matmul": (matmul, {"type": "f64", "tile": 32}),
+    "sort": (sort, {}),
+    "fractal": (fractal, {"iterations": 500}),
+    "heat": (heat, {}),
+    "nbody": (nbody, {}),
 }

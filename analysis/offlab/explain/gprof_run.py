@@ -13,9 +13,7 @@ from offlab.records import Record
 
 SAMPLE = re.compile(r"Each sample counts as ([\d.e+-]+) seconds")
 # % time, cumulative and self seconds; calls and two times a call, if it was compiled with -pg.
-ROW = re.compile(
-    r"\s*[\d.]+\s+[\d.]+\s+([\d.]+)\s+(?:(\d+)\s+[\d.]+\s+[\d.]+\s+)?(\S.*)"
-)
+ROW = re.compile(r"\s*[\d.]+\s+[\d.]+\s+([\d.]+)\s+(?:(\d+)\s+[\d.]+\s+[\d.]+\s+)?(\S.*)")
 
 
 def flat_profile(text: str) -> tuple[float, dict[str, Record]]:
@@ -25,12 +23,8 @@ def flat_profile(text: str) -> tuple[float, dict[str, Record]]:
         raise MachineError("gprof printed no flat profile")
     functions: dict[str, Record] = {}
     for row in filter(None, map(ROW.fullmatch, flat.splitlines())):
-        name = (
-            row[3].strip().partition(".")[0] or row[3]
-        )  # gcc's clones end in .constprop.0
-        entry = functions.setdefault(
-            name, {"name": name, "seconds": 0.0, "calls": None}
-        )
+        name = row[3].strip().partition(".")[0] or row[3]  # gcc's clones end in .constprop.0
+        entry = functions.setdefault(name, {"name": name, "seconds": 0.0, "calls": None})
         entry["seconds"] += float(row[1])
         if row[2]:
             entry["calls"] = (entry["calls"] or 0) + int(row[2])
@@ -46,9 +40,7 @@ def profile_field(text: str, names: list[str], runs: int, raw: str) -> Record:
         "runs": runs,
         "sample_seconds": sample_seconds,
         "functions": [functions[name] for name in names],
-        "harness": [
-            f for name, f in functions.items() if name not in names and f["seconds"]
-        ],
+        "harness": [f for name, f in functions.items() if name not in names and f["seconds"]],
         "raw": raw,
     }
 
@@ -83,25 +75,17 @@ def profile_point(offbench: Program, params: Record, repeats: int, out: Path) ->
         run = run_in(folder, [str(offbench.path), *arguments.split()])
         if not run.stdout:
             error = UsageError if run.returncode == 2 else MachineError
-            raise error(
-                run.stderr.strip() or f"offbench ended with status {run.returncode}"
-            )
+            raise error(run.stderr.strip() or f"offbench ended with status {run.returncode}")
         record: Record = json.loads(run.stdout)
         if record["status"] != "pass":
             return record
         if not Path(folder, "gmon.out").exists():
-            raise UsageError(
-                f"{offbench.path} wrote no profile; use the build of `make gprof`"
-            )
-        report = run_in(
-            folder, [find_gprof(), "--brief", str(offbench.path), "gmon.out"]
-        )
+            raise UsageError(f"{offbench.path} wrote no profile; use the build of `make gprof`")
+        report = run_in(folder, [find_gprof(), "--brief", str(offbench.path), "gmon.out"])
         shutil.copyfile(Path(folder, "gmon.out"), out / f"crunch-{size}.gmon")
     if report.returncode:
         raise MachineError(f"gprof failed: {report.stderr.strip()}")
     raw = out / f"crunch-{size}.txt"
     raw.write_text(report.stdout, encoding="utf-8")
     names = [function["name"] for function in record["functions"]]
-    return record | {
-        "profile": profile_field(report.stdout, names, repeats + 1, raw.name)
-    }
+    return record | {"profile": profile_field(report.stdout, names, repeats + 1, raw.name)}

@@ -53,17 +53,13 @@ def route(start: Points, end: Points, others: list[Points]) -> Points:
     """The least bent curve that clears the other nodes, cut at the borders of its own two."""
     t = np.linspace(0, 1, 200)[:, None]
     outwards = 1 if start[1] + end[1] >= 0 else -1
-    arch = 0.9 * max(
-        (end[0] - start[0]) / SPACING[0] - 2, 0
-    )  # long edges pass outside short ones
+    arch = 0.9 * max((end[0] - start[0]) / SPACING[0] - 2, 0)  # long edges pass outside short ones
     for bend in BENDS:
         control = (start + end) / 2 + (0, outwards * (arch + bend))
         curve = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
         if not any(touches(curve, other, 0.14).any() for other in others):
             break
-    return np.asarray(
-        curve[~np.logical_or(touches(curve, start, 0.03), touches(curve, end, 0.03))]
-    )
+    return np.asarray(curve[~np.logical_or(touches(curve, start, 0.03), touches(curve, end, 0.03))])
 
 
 def clearest_spot(curve: Points, others: list[Points]) -> Points:
@@ -104,22 +100,16 @@ def draw_graph(graph: Graph, workload: str) -> Figure:
     axes = figure.subplots()
     for index, node in enumerate(graph.nodes):
         is_task = 0 < index < len(graph.nodes) - 1
-        draw_node(
-            axes, node, places[node], task_colour(index - 1) if is_task else "0.5"
-        )
+        draw_node(axes, node, places[node], task_colour(index - 1) if is_task else "0.5")
     for edge, curve in curves.items():
         axes.add_patch(FancyArrowPatch(path=Path(curve), arrowstyle="-|>", mutation_scale=12,
                                        color="0.3", fill=False))  # fmt: skip
-        x, y = clearest_spot(
-            curve, [other for key, other in curves.items() if key != edge]
-        )
+        x, y = clearest_spot(curve, [other for key, other in curves.items() if key != edge])
         axes.text(x, y, ", ".join(graph.edges[edge]), ha="center", va="center", style="italic",
                   bbox={"facecolor": "white", "edgecolor": "none", "pad": 1.5})  # fmt: skip
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     axes.set_axis_off()
-    axes.set_title(
-        f"{workload}: declared dependencies, with the arrays that cause them"
-    )
+    axes.set_title(f"{workload}: declared dependencies, with the arrays that cause them")
     return figure
 
 
@@ -127,9 +117,7 @@ def graph_figure(records: Iterable[Record]) -> Figure:
     """The graph of the first record that declares one."""
     record = next(filter(declares_graph, passed(records)), None)
     if not record:
-        raise UsageError(
-            "no verified record holds a task graph; run `offbench run crunch`"
-        )
+        raise UsageError("no verified record holds a task graph; run `offbench run crunch`")
     return draw_graph(graph_of_record(record), record["workload"])
 
 
@@ -141,11 +129,7 @@ def opening_seconds(record: Record) -> float:
     """Until the longest function has started, and those that start beside it have ended."""
     longest = max(record["functions"], key=lambda f: f["end"] - f["start"])
     halfway = (longest["start"] + longest["end"]) / 2
-    ends = [
-        f["end"]
-        for f in record["functions"]
-        if f is not longest and f["start"] < halfway
-    ]
+    ends = [f["end"] for f in record["functions"] if f is not longest and f["start"] < halfway]
     return float(max([longest["start"], *ends]))
 
 
@@ -158,12 +142,8 @@ def draw_spans(axes: Axes, record: Record, until: float) -> str:
             function["end"] / scale,
         )
         # The edge keeps a span visible when it is thinner than a pixel.
-        axes.barh(
-            row, end - start, 0.6, start, color=colour, edgecolor=colour, linewidth=1
-        )
-    names = [
-        f"{f['name']}, {with_prefix(f['seconds'], 's')}" for f in record["functions"]
-    ]
+        axes.barh(row, end - start, 0.6, start, color=colour, edgecolor=colour, linewidth=1)
+    names = [f"{f['name']}, {with_prefix(f['seconds'], 's')}" for f in record["functions"]]
     axes.set_yticks(range(len(names)), names)
     axes.set(xlim=(-0.01 * until / scale, until / scale), ylim=(len(names) - 0.4, -0.6))
     axes.grid(axis="y", visible=False)
@@ -178,18 +158,14 @@ def version_title(version: str, record: Record) -> str:
 
 def timeline_figure(loop: Record, tasks: Record) -> Figure:
     """The two versions side by side: the whole run, and its opening where that is too small."""
-    whole = (
-        1.03 * max(f["end"] for run in (loop, tasks) for f in run["functions"]) or 1e-9
-    )
+    whole = 1.03 * max(f["end"] for run in (loop, tasks) for f in run["functions"]) or 1e-9
     opening = 1.4 * max(opening_seconds(loop), opening_seconds(tasks))
     views = {"time from the first start": whole}
     if 0 < opening < whole / 3:
         views["the opening, enlarged"] = opening
     figure = style.new_figure(11, 0.8 + 2.1 * len(views))
     grid = figure.subplots(len(views), 2, squeeze=False)
-    for column, (version, record) in enumerate(
-        (("loop version", loop), ("task version", tasks))
-    ):
+    for column, (version, record) in enumerate((("loop version", loop), ("task version", tasks))):
         grid[0][column].set_title(version_title(version, record), fontsize=10)
         for row, (name, until) in enumerate(views.items()):
             axes = grid[row][column]

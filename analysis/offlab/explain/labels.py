@@ -27,9 +27,7 @@ class Label:
 
 def count_inside(boxes: Points, points: Points, margin: float = 0) -> NDArray[np.int64]:
     """For each box (x0, y0, x1, y1), how many points lie in it."""
-    inside = (points >= boxes[:, None, :2] - margin) & (
-        points <= boxes[:, None, 2:] + margin
-    )
+    inside = (points >= boxes[:, None, :2] - margin) & (points <= boxes[:, None, 2:] + margin)
     return np.asarray(inside.all(axis=2).sum(axis=1))
 
 
@@ -48,36 +46,27 @@ def leader_crossings(anchor: Points, tips: Points, others: Points) -> NDArray[np
 class Labeller:
     """Places labels greedily, in pixels. The figure's layout must be final."""
 
-    def __init__(
-        self, axes: Axes, markers: Points, lines: Points, texts: Sequence[Text]
-    ) -> None:
+    def __init__(self, axes: Axes, markers: Points, lines: Points, texts: Sequence[Text]) -> None:
         self.axes = axes
         self.pixels = axes.figure.dpi / 72
         self.markers = axes.transData.transform(markers)
         self.lines = axes.transData.transform(lines)
-        self.taken = np.array(
-            [text.get_window_extent().extents for text in texts]
-        ).reshape(-1, 4)
+        self.taken = np.array([text.get_window_extent().extents for text in texts]).reshape(-1, 4)
 
     def best_place(self, anchor: Points, size: Points) -> tuple[Points, Points, float]:
         """The box, the point on its edge that faces the anchor, and their distance."""
         distance = np.repeat(DISTANCES, len(ANGLES))
-        heading = np.tile(
-            np.column_stack((np.cos(ANGLES), np.sin(ANGLES))), (len(DISTANCES), 1)
-        )
+        heading = np.tile(np.column_stack((np.cos(ANGLES), np.sin(ANGLES))), (len(DISTANCES), 1))
         tips = anchor + heading * distance[:, None] * self.pixels
         centres = tips + np.clip(3 * heading, -1, 1) * size / 2
         boxes = np.hstack((centres - size / 2, centres + size / 2))
         frame = self.axes.get_window_extent().extents
-        outside = (boxes[:, :2] < frame[:2]).any(axis=1) | (
-            boxes[:, 2:] > frame[2:]
-        ).any(axis=1)
+        outside = (boxes[:, :2] < frame[:2]).any(axis=1) | (boxes[:, 2:] > frame[2:]).any(axis=1)
         cost = (
             distance
             + 4 * np.abs(heading[:, 1])  # beside a point reads better than over it
             + COVERS_TEXT * (outside + count_overlaps(boxes, self.taken))
-            + COVERS_MARKER
-            * count_inside(boxes, self.markers, MARKER_RADIUS * self.pixels)
+            + COVERS_MARKER * count_inside(boxes, self.markers, MARKER_RADIUS * self.pixels)
             + COVERS_LINE * (count_inside(boxes, self.lines) > 0)
             + COVERS_LINE * leader_crossings(anchor, tips, self.taken)
         )
@@ -93,14 +82,10 @@ class Labeller:
         box, tip, _ = self.best_place(
             anchor, np.add(text.get_window_extent().size, 2 * self.pixels)
         )
-        x, y = (
-            Bbox.from_extents(*box).get_points().mean(axis=0) - anchor
-        ) / self.pixels
+        x, y = (Bbox.from_extents(*box).get_points().mean(axis=0) - anchor) / self.pixels
         text.set_position((x, y))
         leader = self.axes.transData.inverted().transform([anchor, tip])
-        self.axes.plot(
-            *leader.T, color="0.45", linewidth=0.5, zorder=2, scalex=False, scaley=False
-        )
+        self.axes.plot(*leader.T, color="0.45", linewidth=0.5, zorder=2, scalex=False, scaley=False)
         self.taken = np.vstack((self.taken, box))
         self.lines = np.vstack((self.lines, np.linspace(anchor, tip, 24)))
         return text
@@ -110,9 +95,7 @@ def label_points(axes: Axes, labels: Sequence[Label], lines: Points) -> None:
     """`lines` are points along whatever the labels should not cross, in data coordinates."""
     if not labels:
         return
-    labeller = Labeller(
-        axes, np.array([(a.x, a.y) for a in labels]), lines, list(axes.texts)
-    )
+    labeller = Labeller(axes, np.array([(a.x, a.y) for a in labels]), lines, list(axes.texts))
     gaps = np.linalg.norm(labeller.markers[:, None] - labeller.markers, axis=2)
     crowding = (gaps < 30 * labeller.pixels).sum(axis=1)
     for index in np.argsort(-crowding, kind="stable"):

@@ -26,9 +26,7 @@ class Reading:
     region: str
     group: str
     place: str  # file and line
-    rows: dict[str, Values] = field(
-        default_factory=dict
-    )  # region information and metrics
+    rows: dict[str, Values] = field(default_factory=dict)  # region information and metrics
     metrics_due: int = 1  # rows that are still to come
 
 
@@ -42,9 +40,7 @@ def number(cell: str, place: str) -> float | None:
     try:
         value = math.nan if cell in NO_VALUE else float(cell)
     except ValueError:
-        raise UsageError(
-            f"{place}: {cell!r} is not a number with a decimal point"
-        ) from None
+        raise UsageError(f"{place}: {cell!r} is not a number with a decimal point") from None
     return value if math.isfinite(value) and value >= 0 else None
 
 
@@ -101,10 +97,7 @@ class Parser:
         last.metrics_due = int(heading["rows"])
 
     def row(self, line: str, place: str) -> None:
-        if (
-            not line.startswith(("|", "Region Info,", "Event,", "Metric,"))
-            and not self.table
-        ):
+        if not line.startswith(("|", "Region Info,", "Event,", "Metric,")) and not self.table:
             return  # the program's own output
         name, *cells = cells_of(line) or [""]
         if name in ("Region Info", "Event", "Metric"):

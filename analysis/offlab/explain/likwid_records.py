@@ -27,18 +27,12 @@ def embedded_records(text: str) -> list[Record]:
         except ValueError:
             continue
     return [
-        record
-        for record in found
-        if "schema" in record and not schema.fault(record, schema.RECORD)
+        record for record in found if "schema" in record and not schema.fault(record, schema.RECORD)
     ]
 
 
-def counters_field(
-    source: str, regions: list[Record], groups: list[str], raw: list[str]
-) -> Record:
-    return {
-        "counters": {"source": source, "groups": groups, "raw": raw, "regions": regions}
-    }
+def counters_field(source: str, regions: list[Record], groups: list[str], raw: list[str]) -> Record:
+    return {"counters": {"source": source, "groups": groups, "raw": raw, "regions": regions}}
 
 
 def counted(offbench: Program, arguments: list[str], out: Path, stem: str) -> Record:
@@ -69,9 +63,7 @@ def counted(offbench: Program, arguments: list[str], out: Path, stem: str) -> Re
         record = runs[0]
     regions = observed_regions(readings, record["params"]["size"])
     counted_groups = list(dict.fromkeys(reading.group for reading in readings))
-    return record | counters_field(
-        "measured", regions, counted_groups, [p.name for p in raw]
-    )
+    return record | counters_field("measured", regions, counted_groups, [p.name for p in raw])
 
 
 def denial(messages: str, *, ran: bool) -> str:
@@ -82,26 +74,18 @@ def denial(messages: str, *, ran: bool) -> str:
 
 def measure(choice: str, size: int, repeats: int, out: Path) -> Record:
     """Where counters cannot be had, the run is made without them and its counts are modelled."""
-    arguments = (
-        f"run crunch --variant reference --size {size} --repeats {repeats}".split()
-    )
+    arguments = f"run crunch --variant reference --size {size} --repeats {repeats}".split()
     markers = program.locate(choice) if choice == "likwid" else program.find(choice)
     offbench = markers or program.find("host")
-    offbench.call(
-        *arguments, "--dry-run"
-    )  # bad arguments must not look like denied counters
+    offbench.call(*arguments, "--dry-run")  # bad arguments must not look like denied counters
     try:
         if not markers:
-            raise CountersUnavailableError(
-                "There is no marker build; `make likwid` makes it."
-            )
+            raise CountersUnavailableError("There is no marker build; `make likwid` makes it.")
         record = counted(markers, arguments, out, f"crunch-{size}")
     except CountersUnavailableError as reason:
         record = offbench.call(*arguments)[0]
         if record["status"] == "pass":
-            record |= counters_field(
-                "modelled", modelled_regions(record, str(reason)), [], []
-            )
+            record |= counters_field("modelled", modelled_regions(record, str(reason)), [], [])
     if record["status"] == "skipped":
         raise MachineError(record["reason"])
     return record
@@ -136,9 +120,7 @@ def imported(paths: list[Path], size: int | None) -> Record:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
         output = parse(text, str(path))
         if not output.readings:
-            raise UsageError(
-                f"{path}: holds no table or comma-separated output of likwid-perfctr"
-            )
+            raise UsageError(f"{path}: holds no table or comma-separated output of likwid-perfctr")
         readings += output.readings
         cpus += output.cpus
         runs += embedded_records(text)
@@ -150,11 +132,7 @@ def imported(paths: list[Path], size: int | None) -> Record:
     size = next(iter(sizes), None)
     regions = observed_regions(readings, size)
     record = (
-        runs[0]
-        if runs
-        else unverified_record(cpus[0] if cpus else "unknown CPU", size, regions)
+        runs[0] if runs else unverified_record(cpus[0] if cpus else "unknown CPU", size, regions)
     )
     groups = list(dict.fromkeys(reading.group for reading in readings))
-    return record | counters_field(
-        "imported", regions, groups, [path.name for path in paths]
-    )
+    return record | counters_field("imported", regions, groups, [path.name for path in paths])

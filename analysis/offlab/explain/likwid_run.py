@@ -16,15 +16,11 @@ def choose_groups(available: set[str]) -> list[str]:
     """One run with MEM_DP counts flops and bytes together; otherwise each takes its own."""
     if "MEM_DP" in available:
         return ["MEM_DP"]
-    memory = next(
-        (groups for groups in MEMORY_GROUPS if available.issuperset(groups)), ()
-    )
+    memory = next((groups for groups in MEMORY_GROUPS if available.issuperset(groups)), ())
     return [group for group in ("FLOPS_DP", *memory) if group in available]
 
 
-def perfctr(
-    *arguments: str, folder: Path | None = None
-) -> subprocess.CompletedProcess[str]:
+def perfctr(*arguments: str, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         [Path(shutil.which(PERFCTR) or PERFCTR).absolute(), *arguments],
         cwd=folder,
@@ -64,11 +60,7 @@ def what_to_ask(root: Path = Path("/")) -> str:
             "This is a virtual machine that is given no performance counters. Ask the "
             "administrator for a bare-metal node, or to pass the counters through to it."
         )
-    msr = (
-        ""
-        if (root / "dev/cpu/0/msr").exists()
-        else "to load the msr kernel module and "
-    )
+    msr = "" if (root / "dev/cpu/0/msr").exists() else "to load the msr kernel module and "
     paranoid = system_text(root, "proc/sys/kernel/perf_event_paranoid")
     return (
         f"Ask the administrator {msr}to install likwid-accessD setuid root; or, for a likwid built "

@@ -73,14 +73,10 @@ def view_of(positions: Array) -> tuple[Array, Array]:
 def nbody(path: Path, params: Record) -> Figure:
     array = open_matrix(path)
     if array.shape[1] != 5:
-        raise UsageError(
-            f"{path}: its shape {array.shape} is not n × 5 (x, y, vx, vy, mass)"
-        )
+        raise UsageError(f"{path}: its shape {array.shape} is not n × 5 (x, y, vx, vy, mass)")
     bodies = finite(array[:: stride_for(len(array), MOST_BODIES)], path)
     low, high = view_of(bodies[:, :2])
-    x, y, vx, vy, mass = bodies[
-        ((bodies[:, :2] >= low) & (bodies[:, :2] <= high)).all(axis=1)
-    ].T
+    x, y, vx, vy, mass = bodies[((bodies[:, :2] >= low) & (bodies[:, :2] <= high)).all(axis=1)].T
     shown = f"{len(x):,} of " if len(x) < len(array) else ""
     figure, axes = canvas(f"nbody, {shown}{len(array):,} bodies{after_steps(params)}")
     area = np.abs(mass) / (np.abs(mass).max() or 1) * np.clip(20_000 / len(x), 2, 90)
@@ -98,13 +94,9 @@ def saved_tile(path: Path, params: Record) -> Tile:
     """The array shows the rows, and whether reading and writing differ; not which is which."""
     out = open_matrix(path)
     if out.shape[1] not in (16 * WIDTH, 32 * WIDTH):
-        raise UsageError(
-            f"{path}: its shape {out.shape} is not tiles × 512 or tiles × 1024"
-        )
+        raise UsageError(f"{path}: its shape {out.shape} is not tiles × 512 or tiles × 1024")
     first = finite(out[0], path)
-    orders = (
-        ("row", "col") if (first != np.arange(len(first))).any() else ("row", "row")
-    )
+    orders = ("row", "col") if (first != np.arange(len(first))).any() else ("row", "row")
     swapped = {"row": orders[1], "col": {"row": "col", "col": "row"}[orders[1]]}
     write = params.get("write") or swapped.get(params.get("read", ""), "row")
     if write not in swapped or params.get("pad", 0) not in (0, 1, 2):
@@ -116,9 +108,7 @@ def saved_tile(path: Path, params: Record) -> Tile:
         int(params.get("pad", 0)),
     )
     if (tile.result() != first).any():
-        raise UsageError(
-            f"{path}: not the result of --write {tile.write} --read {tile.read}"
-        )
+        raise UsageError(f"{path}: not the result of --write {tile.write} --read {tile.read}")
     return tile
 
 
@@ -132,12 +122,10 @@ def draw_access(axes: Axes, tile: Tile, access: str) -> None:
     for row, column in zip(rows[:WARP], columns[:WARP], strict=True):
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, facecolor="white", linewidth=0.8,
                                  edgecolor=style.PALETTE[1], clip_on=False, zorder=3))  # fmt: skip
-        axes.text(
-            column, row, str(banks[row, column]), ha="center", va="center", fontsize=6
-        )
+        axes.text(column, row, str(banks[row, column]), ha="center", va="center", fontsize=6)
     degree = tile.conflict_degree(access)
     verdict = f"{degree}-way conflict" if degree > 1 else "no conflict"
-    axes.set_title(f"{access} by {getattr(tile, access)}: {verdict}", fontsize=10)
+    axes.set_title(f"{access} by {getattr(tile, access)}: {verdict} predicted", fontsize=10)
     axes.set(xlabel="column (4-byte words)", ylabel="row")
     axes.grid(visible=False)
 

@@ -18,18 +18,14 @@ def profiled(records: Iterable[Record]) -> dict[str, list[Record]]:
     latest: dict[str, dict[int, Record]] = {}
     for record in passed(records):
         if record.get("profile"):
-            latest.setdefault(record["device"]["name"], {})[
-                record["params"]["size"]
-            ] = record
+            latest.setdefault(record["device"]["name"], {})[record["params"]["size"]] = record
     return {cpu: [runs[size] for size in sorted(runs)] for cpu, runs in latest.items()}
 
 
 def seconds_a_run(record: Record) -> dict[str, float]:
     """gprof's own time for each of the workload's functions, over the runs that it saw."""
     profile = record["profile"]
-    return {
-        each["name"]: each["seconds"] / profile["runs"] for each in profile["functions"]
-    }
+    return {each["name"]: each["seconds"] / profile["runs"] for each in profile["functions"]}
 
 
 def sampling_error(record: Record, seconds: float) -> float:
@@ -53,26 +49,18 @@ def growth_exponent(runs: list[Record], name: str) -> float | None:
         for run in runs
         if (seconds := seconds_a_run(run)[name]) > 3 * sampling_error(run, seconds)
     ]
-    return (
-        linear_regression(*zip(*points, strict=True)).slope if len(points) > 1 else None
-    )
+    return linear_regression(*zip(*points, strict=True)).slope if len(points) > 1 else None
 
 
-def draw_function(
-    sampled: Axes, clocked: Axes, runs: list[Record], index: int, name: str
-) -> None:
+def draw_function(sampled: Axes, clocked: Axes, runs: list[Record], index: int, name: str) -> None:
     sizes = [run["params"]["size"] for run in runs]
     colour = style.PALETTE[index % len(style.PALETTE)]
     marker = style.MARKERS[index % len(style.MARKERS)]
     seconds = [seconds_a_run(run).get(name, 0) for run in runs]
-    errors = [
-        sampling_error(run, value) for run, value in zip(runs, seconds, strict=True)
-    ]
+    errors = [sampling_error(run, value) for run, value in zip(runs, seconds, strict=True)]
     sampled.errorbar(sizes, seconds, errors, color=colour, marker=marker, markerfacecolor="none",
                      capsize=2, label=name)  # fmt: skip
-    clock = [
-        {f["name"]: f["seconds"] for f in run["functions"]}.get(name) for run in runs
-    ]
+    clock = [{f["name"]: f["seconds"] for f in run["functions"]}.get(name) for run in runs]
     clocked.plot(sizes, [value or math.nan for value in clock], color=colour, marker=marker,
                  markerfacecolor="none")  # fmt: skip
 
@@ -88,9 +76,7 @@ def profile_figure(records: Iterable[Record]) -> Figure:
     for index, name in enumerate(seconds_a_run(runs[-1])):
         draw_function(sampled, clocked, runs, index, name)
     sampled.set_title("gprof's samples, with their sampling error", fontsize=10)
-    clocked.set_title(
-        "the program's clock, which resolves the short functions", fontsize=10
-    )
+    clocked.set_title("the program's clock, which resolves the short functions", fontsize=10)
     clocked.set_yscale("log")
     clocked.yaxis.set_major_formatter(EngFormatter(unit="s"))
     clocked.yaxis.set_minor_formatter(NullFormatter())

@@ -75,20 +75,14 @@ def set_limits(
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PLAIN)
         axis.set_minor_formatter(NullFormatter())
-    axes.set(
-        xlabel="operational intensity (flop/byte)", ylabel="arithmetic rate (Gflop/s)"
-    )
+    axes.set(xlabel="operational intensity (flop/byte)", ylabel="arithmetic rate (Gflop/s)")
 
 
-def draw_roof(
-    axes: Axes, roof: Ceiling, x: Points, y: Points, dashes: Dashes
-) -> Points:
+def draw_roof(axes: Axes, roof: Ceiling, x: Points, y: Points, dashes: Dashes) -> Points:
     label = f"{roof.name.replace('_', ' ')}: {with_prefix(roof.value, roof.unit)}"
     axes.plot(x, y, color="0.2", linewidth=1.3, linestyle=dashes, label=label)
     half = min(roof.spread / 2, 0.9)
-    axes.fill_between(
-        x, y * (1 - half), y * (1 + half), color="0.2", alpha=0.15, linewidth=0
-    )
+    axes.fill_between(x, y * (1 - half), y * (1 + half), color="0.2", alpha=0.15, linewidth=0)
     return np.column_stack((x, y))
 
 
@@ -118,9 +112,7 @@ def draw_points(axes: Axes, points: Sequence[Placement], look: dict[str, Look]) 
 
 
 def verdict(point: Placement) -> str:
-    return (
-        f"{percent(point.share)}, {'UNEXPLAINED' if point.unexplained else point.bound}"
-    )
+    return f"{percent(point.share)}, {'UNEXPLAINED' if point.unexplained else point.bound}"
 
 
 def draw_shares(axes: Axes, points: Sequence[Placement], look: dict[str, Look]) -> None:
@@ -177,9 +169,7 @@ def figure_of(points: Sequence[Placement], roofs: Roofs, title: str) -> Figure:
     figure.supxlabel(footnote(points, drawn), fontsize=7.5, x=0.01, ha="left")
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    label_points(
-        chart, [Label(p.label, p.intensity, p.flop_rate / GIGA) for p in drawn], lines
-    )
+    label_points(chart, [Label(p.label, p.intensity, p.flop_rate / GIGA) for p in drawn], lines)
     return figure
 
 

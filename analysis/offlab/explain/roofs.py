@@ -68,16 +68,12 @@ def least_times(record: Record, roofs: Roofs) -> dict[Ceiling, float]:
         (roofs.ceilings.get("memory"), "bytes"),
         (roofs.arithmetic(record), "flops"),
     )
-    return {
-        roof: record[key] / roof.value for roof, key in work if roof and record.get(key)
-    }
+    return {roof: record[key] / roof.value for roof, key in work if roof and record.get(key)}
 
 
 def least_launches(record: Record, latency: float) -> int:
     """A launch for each function, or for each pass that reads and writes the working set."""
-    passes = int(
-        record["bytes"] / (2 * (record.get("working_set_bytes") or float("inf")))
-    )
+    passes = int(record["bytes"] / (2 * (record.get("working_set_bytes") or float("inf"))))
     launches = max(1, passes, len(record.get("functions") or ()))
     # A run that is quicker than those launches did not make them one after another.
     return launches if launches * latency <= 1.25 * record["seconds"] else 1
@@ -94,15 +90,11 @@ def bound_beside_the_roof(
     if (launch := roofs.ceilings.get("launch")) and record["variant"] != "reference":
         launches = least_launches(record, launch.value)
         if launches * launch.value > max(share, LAUNCH_SHARE) * seconds:
-            return "launch", advice.launch(
-                seconds, launches, launch.value, share * seconds
-            )
+            return "launch", advice.launch(seconds, launches, launch.value, share * seconds)
     if share >= advice.NEAR_THE_ROOF:
         return None
     facts = record.get("facts") or {}
-    if degrees := [
-        value for name, value in facts.items() if name.endswith("conflict_degree")
-    ]:
+    if degrees := [value for name, value in facts.items() if name.endswith("conflict_degree")]:
         return "team memory", advice.team_memory(record, max(degrees), roof, share)
     teams = (record.get("team") or {}).get("teams")
     if roofs.kind == "gpu" and teams and teams < (roofs.units or 0):
@@ -123,9 +115,7 @@ def place(record: Record, roofs: Roofs) -> Placement:
     if share > 1:
         reason = advice.why_above(record, roof, share)
         bound = "cache" if bound == "memory" and record.get("fits_in_cache") else bound
-        return Placement(
-            record, roof, share, bound, reason, advice.above(roof, share, reason)
-        )
+        return Placement(record, roof, share, bound, reason, advice.above(roof, share, reason))
     advise = advice.memory if bound == "memory" else advice.arithmetic
     other = bound_beside_the_roof(record, roofs, roof, share)
     bound, text = other or (bound, advise(record, roof, share))
@@ -176,9 +166,7 @@ def with_faster_variant(point: Placement, points: list[Placement]) -> Placement:
     def family(record: Record) -> tuple[object, ...]:
         return record["workload"], record["params"].get("type")
 
-    siblings = [
-        other.record for other in points if family(other.record) == family(point.record)
-    ]
+    siblings = [other.record for other in points if family(other.record) == family(point.record)]
     fastest = max(siblings, key=speed)
     gain = speed(fastest) / speed(point.record)
     if gain < WORTH_SWITCHING:
@@ -198,9 +186,7 @@ def placements(records: Iterable[Record], roofs: Roofs) -> list[Placement]:
 
 def function_record(record: Record, function: Record) -> Record:
     """One function of a task graph, as if it had been a run of one step."""
-    working_set = min(
-        record.get("working_set_bytes") or function["bytes"], function["bytes"]
-    )
+    working_set = min(record.get("working_set_bytes") or function["bytes"], function["bytes"])
     return {
         **record,
         **{key: function[key] for key in ("flops", "bytes", "seconds")},
@@ -214,10 +200,6 @@ def function_record(record: Record, function: Record) -> Record:
 def function_placements(records: Iterable[Record], roofs: Roofs) -> list[Placement]:
     """One point for each function of each variant of a task graph."""
     chosen = representatives(r for r in records if r.get("functions") and roofs.ran(r))
-    parts = [
-        function_record(record, each)
-        for record in chosen
-        for each in record["functions"]
-    ]
+    parts = [function_record(record, each) for record in chosen for each in record["functions"]]
     timed = (part for part in parts if part["seconds"] and least_times(part, roofs))
     return [place(part, roofs) for part in sorted(timed, key=label_of)]

@@ -21,18 +21,14 @@ class Graph:
     def depths(self) -> dict[str, int]:
         depth: dict[str, int] = {}
         for node in self.nodes:
-            depth[node] = 1 + max(
-                (depth[source] for source in self.needs(node)), default=-1
-            )
+            depth[node] = 1 + max((depth[source] for source in self.needs(node)), default=-1)
         return depth
 
     def independent(self) -> list[tuple[str, str]]:
         """The pairs of nodes that may run at the same time."""
         before: dict[str, set[str]] = {}
         for node in self.nodes:
-            before[node] = set(self.needs(node)).union(
-                *(before[n] for n in self.needs(node))
-            )
+            before[node] = set(self.needs(node)).union(*(before[n] for n in self.needs(node)))
         return [
             (first, second)
             for index, first in enumerate(self.nodes)
@@ -59,9 +55,7 @@ def connect(tasks: Sequence[Record]) -> Graph:
     return Graph([task["name"] for task in tasks], edges)
 
 
-def between_init_and_print(
-    tasks: Sequence[Record], inputs: list[str], outputs: list[str]
-) -> Graph:
+def between_init_and_print(tasks: Sequence[Record], inputs: list[str], outputs: list[str]) -> Graph:
     init = {"name": "init", "reads": [], "writes": inputs}
     return connect([init, *tasks, {"name": "print", "reads": outputs, "writes": []}])
 

@@ -22,12 +22,8 @@ def add_out(parser: argparse.ArgumentParser, default: str) -> None:
     )
 
 
-def add_records(
-    parser: argparse.ArgumentParser, purpose: str, nargs: str = "*"
-) -> None:
-    parser.add_argument(
-        "records", nargs=nargs, type=Path, metavar="RECORDS", help=purpose
-    )
+def add_records(parser: argparse.ArgumentParser, purpose: str, nargs: str = "*") -> None:
+    parser.add_argument("records", nargs=nargs, type=Path, metavar="RECORDS", help=purpose)
 
 
 def prepare_folder(folder: Path) -> None:
@@ -43,9 +39,7 @@ def table(rows: Iterable[Sequence[object]], headers: Sequence[str], align: str) 
     """`align` has a letter for each column: l or r."""
     cells = [list(row) for row in rows]
     sides = ["right" if letter == "r" else "left" for letter in align]
-    return tabulate(
-        cells, headers, disable_numparse=True, colalign=sides if cells else None
-    )
+    return tabulate(cells, headers, disable_numparse=True, colalign=sides if cells else None)
 
 
 def three_digits(value: float) -> str:
@@ -66,9 +60,7 @@ def exit_status(runs: Iterable[Record]) -> int:
     """Names each wrong result, and returns 1 if there was one."""
     wrong = [run for run in runs if run["status"] == "fail"]
     for run in wrong:
-        warn(
-            f"{run['variant']} failed its check at size {run['params']['size']}: {run['reason']}"
-        )
+        warn(f"{run['variant']} failed its check at size {run['params']['size']}: {run['reason']}")
     return int(bool(wrong))
 
 
@@ -79,9 +71,7 @@ def count(text: str) -> int:
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
     if not (isinstance(value, int) and 1 <= value <= 2**63):
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a whole number from 1 to 2^63"
-        )
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 2^63")
     return value
 
 

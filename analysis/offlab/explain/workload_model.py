@@ -14,14 +14,10 @@ MODEL_ONLY = ("tile",)  # options that offbench does not have
 
 def dry_run(args: argparse.Namespace, options: dict[str, str]) -> list[Record]:
     """Each variant's record; none where there is no offbench to ask."""
-    offbench = (
-        program.locate("host") if args.program == "host" else program.find(args.program)
-    )
+    offbench = program.locate("host") if args.program == "host" else program.find(args.program)
     if not offbench:
         return []
-    asked = {
-        name: setting for name, setting in options.items() if name not in MODEL_ONLY
-    }
+    asked = {name: setting for name, setting in options.items() if name not in MODEL_ONLY}
     asked |= {"steps": args.steps} | ({"size": args.size} if args.size else {})
     flags = [f for name, setting in asked.items() for f in (f"--{name}", setting)]
     runs = offbench.call("run", args.workload, "--variant", "all", "--dry-run", *flags)
@@ -47,9 +43,7 @@ def built_in(workload: str, options: dict[str, str], *, checked: bool) -> Model:
     for name in options:
         if name not in defaults and (name in MODEL_ONLY or not checked):
             raise UsageError(f"the model of {workload} has no option {name!r}")
-    chosen = {
-        name: typed_option(name, options[name]) for name in defaults if name in options
-    }
+    chosen = {name: typed_option(name, options[name]) for name in defaults if name in options}
     return build(defaults | chosen)
 
 
@@ -59,9 +53,7 @@ def part_at(cost: Cost, size: int, steps: int) -> Record:
         "name": cost.name,
         **{key: steps * value(getattr(cost, key), size) for key in amounts},
         "intensity": value(cost.intensity, size),
-        "formulas": {
-            key: text(getattr(cost, key)) for key in (*amounts, "intensity", "limit")
-        },
+        "formulas": {key: text(getattr(cost, key)) for key in (*amounts, "intensity", "limit")},
     }
 
 
@@ -72,19 +64,13 @@ def evaluate(args: argparse.Namespace, options: dict[str, str]) -> Record:
             f"no formulas for {args.workload!r}, and no offbench to ask; known: {', '.join(MODELS)}"
         )
     if not runs and not args.size:
-        raise UsageError(
-            "give --size; there is no offbench here to ask for the default"
-        )
+        raise UsageError("give --size; there is no offbench here to ask for the default")
     size = args.size or runs[0]["params"]["size"]
     found = {"workload": args.workload, "size": size, "steps": args.steps}
-    variants = [
-        {"name": r["variant"], "flops": r["flops"], "bytes": r["bytes"]} for r in runs
-    ]
+    variants = [{"name": r["variant"], "flops": r["flops"], "bytes": r["bytes"]} for r in runs]
     if args.workload not in MODELS:
         if args.element_bytes:
-            raise UsageError(
-                f"--element-bytes needs formulas, and {args.workload} has none"
-            )
+            raise UsageError(f"--element-bytes needs formulas, and {args.workload} has none")
         matrix_units = any(run["matrix_units"] for run in runs)
         kind = {"precision": runs[0]["precision"], "matrix_units": matrix_units}
         return found | kind | {"parts": [], "notes": None, "variants": variants}
