@@ -42,7 +42,7 @@ $(VENV)/.with-%: analysis/pyproject.toml
 
 install: all gprof ## offbench and offlab under PREFIX
 	@$(SUBMAKE) likwid || echo "No likwid build, for the reason above."
-	tools/install.sh '$(BUILD)' '$(PREFIX)'
+	tools/install.sh '$(BUILD)' '$(subst ','\'',$(PREFIX))'
 
 dist: ## a source tarball
 	tools/dist.sh '$(BUILD)' $(VERSION)
