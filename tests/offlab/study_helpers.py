@@ -44,8 +44,8 @@ def stand_in(folder, before="", through="cat", build="host"):
     return write_script(Path(folder) / build / "offbench", body)
 
 
-def fake_gpu(folder, card="Mock card"):
-    return stand_in(folder, through=AS_GPU.format(card=card), build="offload")
+def fake_gpu(folder, card="Mock card", before=""):
+    return stand_in(folder, before, through=AS_GPU.format(card=card), build="offload")
 
 
 def no_gpu(folder):

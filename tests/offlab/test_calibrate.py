@@ -6,6 +6,7 @@ import math
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from offlab.studies.calibration import OutOfRangeError, search
 from study_helpers import offlab, stand_in
 

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from offlab.clusters import site
 from offlab.errors import UsageError
 from offlab.studies import shipped

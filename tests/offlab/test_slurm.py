@@ -6,6 +6,7 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
+
 from loopback_slurm import CannotStartError, is_slurm_setting, running_cluster
 from offlab import program, records
 from offlab.studies.shipped import JOBS

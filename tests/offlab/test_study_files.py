@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from offlab import program
 from offlab.errors import UsageError
 from offlab.studies import plan, shipped, study, values

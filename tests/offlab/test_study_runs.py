@@ -3,9 +3,13 @@
 import os
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
+
 from offlab import records
+from offlab.studies import machine, plan, shipped
+from offlab.studies.points import Point, points_of
 from study_helpers import (
     fake_gpu,
     no_gpu,
@@ -161,6 +165,17 @@ def test_one_wrong_ceiling_fails_them_all(tmp_path, build, out, capsys):
     stand_in(build, two, f"""sed 's/"workload":"saxpy"/"workload":"ceilings"/; {early_failure}'""")
     assert offlab("run", write_study(tmp_path, {"workload": "ceilings"}), "--out", out) == 1
     assert status_of(capsys, out) == {"points": 1, "failed": 1}
+
+
+def test_offbench_answers_each_point_of_the_shipped_studies_once(build, out):
+    measure_nothing = """[ "$1" != ceilings ] || exit 0; [ "$1" != run ] || set -- "$@" --dry-run"""
+    stand_in(build, measure_nothing)
+    fake_gpu(build, before=measure_nothing)
+    here = machine.local("auto")
+    offlab("run", *shipped.names("studies"), "--out", out)
+    for each in plan.make_all(shipped.names("studies"), here):
+        wanted = [point for point in points_of(each.batches) if point.workload != "ceilings"]
+        assert Counter(map(Point.of_record, records.read([out / each.study]))) == Counter(wanted)
 
 
 def test_a_dry_run_lists_the_points_and_writes_nothing(tmp_path, out, capsys):

@@ -38,7 +38,7 @@ def stream(program: Program, arguments: list[str]) -> Iterator[Record]:
             stdout=subprocess.PIPE,
             stderr=errors,
             env=child_environment(),
-            preexec_fn=_end_with_parent,  # noqa: PLW1509
+            preexec_fn=_end_with_parent,
         ) as process,
     ):
         try:
