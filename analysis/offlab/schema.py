@@ -79,6 +79,7 @@ RECORD = _object(
         **_all(TEXT, "row name form"),
         **_all(AMOUNT, "seconds ratio goal"),
         agrees=FLAG,
+        ours=_object("seconds", "rate", "unit", seconds=AMOUNT, rate=AMOUNT, unit=TEXT),
         samples=_list(AMOUNT),
         standard=_object("variant", variant=TEXT, seconds=AMOUNT, ratio=AMOUNT),
         ceiling=CEILING,

@@ -1,6 +1,7 @@
 """`offlab compare`."""
 
 import pytest
+
 import report_records as made
 from offlab.cli import main
 

@@ -1,9 +1,10 @@
 """Each finding follows from the records, and changes when they do."""
 
 import pytest
-import report_records as made
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import report_records as made
 from offlab.reporting import peers, report, results, words
 from offlab.reporting.findings.break_even import crossing
 
@@ -164,3 +165,14 @@ def test_extreme_quantities_stay_legible():
     assert (words.quantity(4.8e12, "B/s"), words.duration(900e-9)) == ("4.80 TB/s", "900 ns")
     assert [words.percent(x) for x in (0.99996, 0.996, 1e-5)] == [">99.9%", "99.6%", "<0.1%"]
     assert [words.times(x) for x in (12345.6, 9.996, 0.0042)] == ["12,300×", "10.0×", "0.0042×"]
+
+
+def test_a_peer_of_one_part_of_a_run_is_set_beside_that_part(load):
+    part = made.peer("upload", ours={"seconds": 0.01, "rate": 50e9, "unit": "B/s"})
+    roof = made.ceilings()[0] | {"peer": made.peer("memory")["peer"]}
+    found = load([made.peer("whole"), part, roof])
+    table = rows(peers.full_table(found.peers))
+    assert [row["row"] for row in table] == ["whole", "upload", "memory"]
+    assert table[1]["ours"] == "10.0 ms"
+    assert [row[0] for row in peers.compact_table(found.peers).rows] == ["whole"]
+    assert "ceilings" not in found.workloads

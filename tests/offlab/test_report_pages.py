@@ -10,9 +10,10 @@ import sys
 from pathlib import Path
 
 import pytest
-import report_records as made
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import report_records as made
 from offlab import program, style
 from offlab.cli import main
 from offlab.reporting import document, webpage
@@ -157,7 +158,7 @@ def test_publishing_is_repeatable_and_removes_only_its_own_stale_figures(tmp_pat
     assert contents(tmp_path) == first
     readme = first[Path("README.md")].decode()
     assert readme.startswith("# Mine\r\n<!-- peers -->\n\n|")
-    assert readme.endswith("| Rival | 2.33 TB/s | 1.25× | 1.50× | 0.625× |\n\n" + README[-25:])
+    assert readme.endswith("| Rival | 388 Gflop/s | 1.25× | 1.50× | 0.625× |\n\n" + README[-25:])
 
     dropped.unlink()
     (figures / "drawing.png").write_text("mine")

@@ -5,6 +5,7 @@ import json
 import math
 
 import pytest
+
 import report_records as made
 from offlab import records
 from offlab.errors import UsageError

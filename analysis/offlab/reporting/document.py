@@ -13,7 +13,7 @@ MOST_ROWS = 60
 # An underscore between two letters or digits, as in function_c, means nothing to Markdown.
 MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
 LIST_MARK = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
-QUANTITY = re.compile(r"[\d.,]+( ?[^\s,]+)?|–")
+QUANTITY = re.compile(r"[<>]?[\d.,]+( ?[^\s,]+)?|–")
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from offlab.reporting.results import Results
 from offlab.reporting.tables import order, without_empty_columns
 from offlab.reporting.words import NOTHING, duration, listed, percent, quantity, size_text, times
 
-NEAR_THE_MEMORY_ROOF = 0.7
 LEGEND = (
     "A ratio is our speed over the peer's, at the same size and precision on the same device; "
     "above 1, ours is faster. “Standard” is the best variant in standard OpenMP alone. “Odd size” "
-    "is the share of our rate that is kept at an odd size nearby."
+    "is the share of our rate that is kept at an odd size nearby. ‡ marks a row whose two results "
+    "were not compared with each other. The figure has the rows that time a whole workload."
 )
 
 
@@ -43,13 +43,25 @@ def by_kind(results: Results) -> dict[str, list[Point]]:
     return group(ranked, lambda point: point.place.kind)
 
 
-def rate_text(point: Point, row: list[Point]) -> str:
-    """A row that streams memory reads best in bytes, and any other in the workload's own unit."""
-    roofs = [peer(other).get("ceiling") or {} for other in row]
-    streams = all(roof.get("name") == "memory" for roof in roofs)
-    if streams and max(roof.get("share") or 0 for roof in roofs) >= NEAR_THE_MEMORY_ROOF:
-        return quantity((point.record.get("bytes") or 0) / point.record["seconds"], "B/s")
-    return quantity(point.rate, point.unit)
+def compared(point: Point) -> Record:
+    """The `seconds`, `rate` and `unit` of the part of our run that met the peer."""
+    whole = {"seconds": point.record["seconds"], "rate": point.rate, "unit": point.unit}
+    return peer(point).get("ours") or whole
+
+
+def whole_runs(points: list[Point]) -> list[Point]:
+    """The headline rows: whole workloads, not a function, a transfer or a ceiling."""
+    runs = [point for point in points if not point.record.get("ceiling")]
+    return [p for p in runs if compared(p)["seconds"] == p.record["seconds"]] or points
+
+
+def rate_text(point: Point) -> str:
+    ours, record = compared(point), point.record
+    # Vendors count a multiply-add as two operations, and readers know their figures.
+    if ours["unit"] == point.unit and record.get("flops") == 2 * point.work:
+        unit = "op/s" if str(record.get("precision")).startswith("i") else "flop/s"
+        return quantity(2 * ours["rate"], unit)
+    return quantity(ours["rate"], ours["unit"])
 
 
 def ratio_text(point: Point) -> str:
@@ -66,11 +78,11 @@ def _full_row(point: Point) -> list[str]:
     form = f" ({found['form']})" if found.get("form") not in (None, "", found["name"]) else ""
     return [
         found["row"],
-        size_text(point.size),
+        NOTHING if point.record.get("ceiling") else size_text(point.size),
         point.machine.name,
-        found["name"] + form + ", results not compared" * (found.get("agrees") is None),
+        found["name"] + form + "‡" * (found.get("agrees") is None),
         duration(found.get("seconds")),
-        duration(point.record["seconds"]),
+        duration(compared(point)["seconds"]),
         ratio_text(point),
         f"{found['goal']:g}, {'met' if meets_goal(point) else 'missed'}"
         if found.get("goal")
@@ -91,6 +103,7 @@ def full_table(points: list[Point]) -> Table:
 
 def compact_table(points: list[Point]) -> Table:
     """For a README: a column of ratios for each card; the other columns are the first card's."""
+    points = whole_runs(points)
     machines = sorted({point.machine for point in points}, key=order)
     rows = []
     for name, row in rows_of(points).items():
@@ -100,7 +113,7 @@ def compact_table(points: list[Point]) -> Table:
             [
                 name,
                 listed(peer(point)["name"] for point in row),
-                rate_text(first, row) if first else NOTHING,
+                rate_text(first) if first else NOTHING,
                 *(ratio_text(found[each]) if each in found else NOTHING for each in machines),
                 times(standard_ratio(first)) if first else NOTHING,
             ]
@@ -113,7 +126,7 @@ def compact_table(points: list[Point]) -> Table:
 
 
 def _machine_summary(points: list[Point]) -> str:
-    rated = sorted((point for point in points if ratio(point)), key=lambda point: ratio(point) or 0)
+    rated = sorted(filter(ratio, whole_runs(points)), key=lambda point: ratio(point) or 0)
     ends = dict.fromkeys(f"{ratio_text(p)} ({peer(p)['row']})" for p in rated[:1] + rated[-1:])
     parts = [f"{' to '.join(ends)} the peer's speed"] if ends else []
     if aimed := [point for point in points if peer(point).get("goal")]:

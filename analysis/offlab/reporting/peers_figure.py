@@ -19,7 +19,7 @@ BAND = 0.8  # of a row, shared among the machines
 TICKS = [step * 10.0**power for power in range(-6, 7) for step in (1, 2, 5)]
 
 
-def _draw_point(axes: Axes, point: Point, row: list[Point], y: float, index: int) -> None:
+def _draw_point(axes: Axes, point: Point, y: float, index: int) -> None:
     ratio, standard, tint = peers.ratio(point), peers.standard_ratio(point), colour(index)
     if not ratio:
         margin_text(axes, 1, y, 8, "results disagree", color=tint, fontsize=9)
@@ -35,7 +35,7 @@ def _draw_point(axes: Axes, point: Point, row: list[Point], y: float, index: int
     margin_text(
         axes, 1, y, 44, peers.ratio_text(point), color=tint, weight="bold", ha="right", fontsize=9.5
     )
-    margin_text(axes, 1, y, 54, peers.rate_text(point, row), color="0.2", fontsize=9)
+    margin_text(axes, 1, y, 54, peers.rate_text(point), color="0.2", fontsize=9)
 
 
 def _draw_row(axes: Axes, y: int, name: str, row: list[Point], machines: list[Machine]) -> None:
@@ -56,7 +56,7 @@ def _draw_row(axes: Axes, y: int, name: str, row: list[Point], machines: list[Ma
     )
     for point in row:
         index = machines.index(point.machine)
-        _draw_point(axes, point, row, y + BAND * ((index + 0.5) / len(machines) - 0.5), index)
+        _draw_point(axes, point, y + BAND * ((index + 0.5) / len(machines) - 0.5), index)
 
 
 def _draw_scale(axes: Axes, points: list[Point], rows: int) -> None:
@@ -102,6 +102,7 @@ def _legend(figure: Figure, points: list[Point], machines: list[Machine]) -> Non
 
 
 def peers_figure(points: list[Point]) -> Figure:
+    points = peers.whole_runs(points)
     rows = peers.rows_of(points)
     machines = sorted({point.machine for point in points}, key=order)
     figure = style.new_figure(9.6, 1.5 + len(rows) * max(0.42, 0.2 * len(machines)))

@@ -148,6 +148,11 @@ def resident(points: Iterable[Point]) -> list[Point]:
     return [point for point in points if not point.copies]
 
 
+def studied(points: Iterable[Point]) -> list[Point]:
+    """Without the runs made only to meet a peer, which have a section of their own."""
+    return [point for point in points if not point.record.get("peer")]
+
+
 def at_shared_size(
     points: Sequence[Point], breadth: Callable[[Point], Hashable] = lambda point: None
 ) -> list[Point]:

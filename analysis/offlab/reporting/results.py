@@ -11,7 +11,16 @@ from offlab.errors import UsageError
 from offlab.explain.roofs import Placement, Roofs, least_times, machines, place, roofs_for
 from offlab.records import Record
 from offlab.reporting.machines import Hardware, Machine, hardware_of, name_machines, owners
-from offlab.reporting.points import Case, Point, group, identity, is_profile, newest, to_point
+from offlab.reporting.points import (
+    Case,
+    Point,
+    group,
+    identity,
+    is_profile,
+    newest,
+    studied,
+    to_point,
+)
 from offlab.reporting.words import counted, option_text
 
 MOST_CASES = 4
@@ -70,6 +79,7 @@ class Results:
         """The cases that get findings and figures: of many, those that were studied most."""
         chosen = []
         for cases in self.workloads.values():
+            cases = [case for case in cases if studied(self.cases[case])] or cases
             if len(cases) > MOST_CASES:
                 ranked = sorted(cases, key=lambda case: -len(self.cases[case]))
                 usual = len(self.cases[ranked[len(ranked) // 2]])
@@ -127,7 +137,7 @@ def _by_machine(folders: dict[Path, list[Record]]) -> dict[Machine, list[Record]
 def _timed(passed: dict[Machine, list[Record]]) -> Iterable[Point]:
     for machine, found in passed.items():
         for record in found:
-            if record["seconds"] > 0 and not record.get("ceiling"):
+            if record["seconds"] > 0:
                 yield to_point(record, machine)
 
 
@@ -142,7 +152,9 @@ def load(paths: Sequence[Path]) -> Results:
     results = Results(everything, _by_machine(folders))
     kinds = group(_timed(results.passed), lambda point: is_profile(point.record))
     results.profiles = newest((p for p in kinds.get(True, []) if p.record.get("profile")), identity)
-    results.points = newest(kinds.get(False, []), identity)
+    results.points = newest(
+        (p for p in kinds.get(False, []) if not p.record.get("ceiling")), identity
+    )
     results.peers = newest(
         (point for point in kinds.get(False, []) if point.record.get("peer")),
         lambda point: (point.machine, point.place, point.record["peer"]["row"]),

@@ -54,8 +54,9 @@ def _size_lines(points: list[Point]) -> dict[tuple[tuple[int, str, str], str], l
         if mode and (rung, "") in lines and line[0].on_cpu:
             del lines[rung, mode]  # nothing is copied on the host
         elif mode and (rung, "") in lines and line[0].case.steps > 1:
-            ends = [replace(p, seconds=whole_seconds(p.record)) for p in lines[rung, ""]]
-            lines[rung, "copies at the ends"] = ends
+            alike = [p for p in lines[rung, ""] if p.pageable == line[0].pageable]
+            if ends := [replace(p, seconds=whole_seconds(p.record)) for p in alike]:
+                lines.setdefault((rung, "copies at the ends"), ends)
     return dict(sorted(lines.items(), key=lambda item: item[0]))
 
 

@@ -6,13 +6,21 @@ from collections.abc import Iterator
 from offlab.reporting.bar_figures import phases_figure, rates_figure
 from offlab.reporting.document import Block, Bullets, Heading, Paragraph, Picture
 from offlab.reporting.findings.movement import movers, transfer_seconds
-from offlab.reporting.points import Case, Point, at_shared_size, fastest_by, group, resident
-from offlab.reporting.results import Results
+from offlab.reporting.findings.rates import best_points
+from offlab.reporting.points import (
+    SEQUENTIAL,
+    Case,
+    Point,
+    at_shared_size,
+    fastest_by,
+    group,
+    resident,
+)
+from offlab.reporting.results import MOST_CASES, Results
 from offlab.reporting.sweep_figures import block_figure, size_figure
 from offlab.reporting.tables import Entry, side_by_side
 from offlab.reporting.words import (
     NOTHING,
-    counted,
     duration,
     percent,
     quantity,
@@ -56,14 +64,23 @@ def _ladder_blocks(results: Results, title: str, points: list[Point]) -> Iterato
         ]
         entries.append(((_way(point), size_text(point.size)), point.machine, cells))
     yield side_by_side([title, "size"], ["time", "rate", "of roof"], entries)
-    leaders = fastest_by((point for rung in rungs for point in rung), lambda point: point.machine)
-    advice = [
-        Paragraph(placement.advice, f"{_way(point)}{results.on(machine)}:")
-        for machine, point in sorted(leaders.items())
-        if (placement := results.placement(point))
-    ]
-    if advice:
-        yield Bullets(advice)
+
+
+def _advice(results: Results, workload: str, featured: list[Case]) -> Iterator[Block]:
+    """For each machine's best rate, and for every share in the report that is over its roof."""
+    best = [point for _, point in best_points(results, [workload]) if point.place != SEQUENTIAL]
+    top = max((point.place.rank for point in best), default=0)
+    rungs = [point for case in featured for rung in ladder(results.cases[case]) for point in rung]
+    items = []
+    for point in dict.fromkeys(best + rungs):
+        placed = results.placement(point)
+        if placed and (placed.share > 1 or (point in best and point.place.rank == top)):
+            words = [_way(point), *results.settings(point.case), f"size {size_text(point.size)}"]
+            items.append(
+                Paragraph(placed.advice, f"{', '.join(words)}{results.on(point.machine)}:")
+            )
+    if items:
+        yield Bullets(items)
 
 
 def _case_figures(title: str, points: list[Point]) -> Iterator[Block]:
@@ -119,13 +136,12 @@ def workload_section(results: Results, workload: str) -> Iterator[Block]:
     cases = results.workloads[workload]
     featured = [case for case in results.featured if case.workload == workload]
     yield Heading(3, workload)
+    yield from _advice(results, workload, featured)
     has_facts = any(results.cases[case][0].record.get("facts") for case in cases)
-    if has_facts or len(featured) < len(cases):
+    if has_facts or len(cases) > MOST_CASES:
         yield from _forms_blocks(results, workload, cases)
-    if len(featured) < len(cases):
-        yield Paragraph(
-            f"What follows covers {len(featured)} of the {counted(len(cases), 'form')}."
-        )
+    if len(cases) > MOST_CASES:
+        yield Paragraph(f"What follows covers {len(featured)} of the {len(cases):,} forms.")
     for case in featured:
         yield from _ladder_blocks(results, results.title(case), results.cases[case])
         yield from _case_figures(results.title(case), results.cases[case])

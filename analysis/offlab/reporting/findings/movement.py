@@ -2,7 +2,7 @@
 
 from offlab.reporting.findings import Finding
 from offlab.reporting.noise import whole_seconds
-from offlab.reporting.points import GPU, Point, at_shared_size, fastest, group
+from offlab.reporting.points import GPU, Point, at_shared_size, fastest, group, studied
 from offlab.reporting.results import Results
 from offlab.reporting.tables import Entry, side_by_side
 from offlab.reporting.words import NOTHING, duration, percent, quantity, size_text, times
@@ -15,14 +15,18 @@ def mode(point: Point) -> str:
 
 def movers(points: list[Point]) -> list[Point]:
     """On each machine, one point for each data mode, all of one size and one variant."""
-    moving = [point for point in points if not point.on_cpu and point.record.get("phases")]
+    moving = [
+        point
+        for point in studied(points) or points
+        if not point.on_cpu and point.record.get("phases")
+    ]
     chosen = []
     for members in group(at_shared_size(moving, mode), lambda point: point.machine).values():
         rivals = max(
             group(members, lambda point: (point.place, point.variant)).values(),
             key=lambda found: (found[0].place, len(set(map(mode, found))), fastest(found).rate),
         )
-        best = map(fastest, group(rivals, mode).values())
+        best = map(fastest, group, studied(rivals, mode).values())
         chosen += sorted(best, key=lambda point: (point.copies, point.pageable))
     return chosen
 
@@ -44,7 +48,10 @@ def _entry(results: Results, modes: list[Point]) -> Entry:
     cells = [
         duration(first.record["seconds"]),
         *(
-            times(whole_seconds(point.record) / first.record["seconds"]) if point else NOTHING
+            times(whole_seconds(point.record) / first.record["seconds"])
+            + " pageable" * (point.pageable and point is not pageable)
+            if point
+            else NOTHING
             for point in (ends, every, pageable)
         ),
         quantity(link_rate(every or first), "B/s") + " pageable" * (every or first).pageable,

@@ -1,6 +1,6 @@
 """The best rates, their speed-up over sequential C, and their distance from the roof."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from offlab.reporting.findings import Finding
 from offlab.reporting.points import (
@@ -17,9 +17,10 @@ from offlab.reporting.tables import Entry, side_by_side
 from offlab.reporting.words import NOTHING, listed, percent, quantity, size_text, times
 
 
-def best_points(results: Results) -> Iterator[tuple[str, Point]]:
+def best_points(results: Results, workloads: Iterable[str]) -> Iterator[tuple[str, Point]]:
     """For each workload and precision, the fastest point of each kind of place of each machine."""
-    for workload, cases in results.workloads.items():
+    for workload in workloads:
+        cases = results.workloads[workload]
         points = resident(point for case in cases for point in results.cases[case])
         precisions = group(points, lambda point: point.record.get("precision"))
         for precision, members in precisions.items():
@@ -38,7 +39,7 @@ def _rate_text(point: Point) -> str:
 
 
 def best_rates(results: Results) -> Finding | None:
-    best = list(best_points(results))
+    best = list(best_points(results, results.workloads))
     if not best:
         return None
     kinds = _kinds([point for _, point in best])
@@ -108,7 +109,7 @@ def speed_up(results: Results) -> Finding | None:
 def distance_from_roof(results: Results) -> Finding | None:
     placed = [
         (name, point, placement)
-        for name, point in best_points(results)
+        for name, point in best_points(results, results.workloads)
         if point.place != SEQUENTIAL and (placement := results.placement(point))
     ]
     if not placed:
@@ -118,6 +119,8 @@ def distance_from_roof(results: Results) -> Finding | None:
     ends = [
         f"{name}{results.on(point.machine)}, at {percent(placement.share)} of the "
         f"{placement.ceiling.name} roof"
+        + f" (bound by {placement.bound})"
+        * (placement.bound not in ("memory", "arithmetic"))
         for name, point, placement in (ranked[0], ranked[-1])
     ]
     summary = f"On the {kind}, the best point is {ends[0]}."
