@@ -26,7 +26,7 @@ def movers(points: list[Point]) -> list[Point]:
             group(members, lambda point: (point.place, point.variant)).values(),
             key=lambda found: (found[0].place, len(set(map(mode, found))), fastest(found).rate),
         )
-        best = map(fastest, group, studied(rivals, mode).values())
+        best = map(fastest, group(rivals, mode).values())
         chosen += sorted(best, key=lambda point: (point.copies, point.pageable))
     return chosen
 
