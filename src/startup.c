@@ -1,5 +1,6 @@
 #include "startup.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -20,6 +21,10 @@ BEFORE_OPENMP static void prepare_process(void) {
     signal(SIGXFSZ, SIG_IGN); // let a file-size limit show as a failed write
     // With LLVM's hidden helper threads, about one `target nowait` graph in 30 aborts.
     setenv("LIBOMP_USE_HIDDEN_HELPER_TASK", "0", true);
+    // Left at 8, their unused slots overflow the runtime's thread table in a wide team.
+    setenv("LIBOMP_NUM_HIDDEN_HELPER_THREADS", "0", true);
+    // Otherwise glibc keeps freed arrays of up to 32 MiB, and a sweep outgrows what it declared.
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     // A task's teams are nested in the parallel region that runs the graph.
     setenv("OMP_MAX_ACTIVE_LEVELS", "4", false);
 }
