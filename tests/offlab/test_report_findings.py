@@ -176,3 +176,8 @@ def test_a_peer_of_one_part_of_a_run_is_set_beside_that_part(load):
     assert table[1]["ours"] == "10.0 ms"
     assert [row[0] for row in peers.compact_table(found.peers).rows] == ["whole"]
     assert "ceilings" not in found.workloads
+
+
+def test_the_spread_that_is_drawn_is_that_of_the_samples(load):
+    (point,) = load([made.run(size=100, seconds=2.0, samples=[1.0, 1.0, 2.0, 10.0, 50.0])]).points
+    assert (point.rate, point.rate_quartiles()) == (50, (10, 100))

@@ -65,7 +65,7 @@ def plain_log(axis: Axis, values: Iterable[float]) -> None:
     """Ticks with decimal prefixes, and enough of them over a narrow range."""
     found = list(values)
     decades = math.log10(max(found) / min(found))
-    steps = (1,) if decades > 2.2 else (1, 2, 5) if decades > 0.5 else range(1, 10)
+    steps = (1,) if decades > 2.2 else (1, 2, 5) if decades > 0.8 else (1, 1.5, 2, 3, 5, 7)
     axis.set_major_locator(LogLocator(subs=tuple(steps), numticks=12))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(EngFormatter())

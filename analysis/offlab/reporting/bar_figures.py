@@ -94,13 +94,12 @@ def phases_figure(title: str, points: list[Point]) -> Figure:
             axes.barh(y, seconds, 0.7, start, color=colour(index))
             start += seconds
         compute = point.record["seconds"]
-        half = compute * (point.record.get("spread") or 0) / 2
-        axes.plot([max(compute - half, 0), compute + half], [y, y], color="black", linewidth=1)
+        axes.plot(point.compute_quartiles(), [y, y], color="black", linewidth=1)
         margin_text(
             axes, 1, y, 6, f"{duration(whole)}, {percent(compute / whole)} computing", fontsize=8.5
         )
     axes.xaxis.set_major_formatter(EngFormatter(unit="s"))
-    axes.set_xlabel("time of all steps")
+    axes.set_xlabel("time of all steps; black marks span the quartiles of computing")
     handles = [Patch(color=colour(index), label=phase) for phase, index in PHASES.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(PHASES), fontsize=9)
     _title(figure, f"{title}, size {size_text(points[0].size)}: where the time goes", points)

@@ -1,5 +1,6 @@
 """Passed records as points: what was computed, where and how, and how fast."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -71,12 +72,18 @@ class Point:
     def rung(self) -> str:
         return "sequential" if self.place == SEQUENTIAL else f"{self.variant}, {self.place.name}"
 
+    def compute_quartiles(self) -> tuple[float, float]:
+        samples = self.record.get("samples") or ()
+        if len(samples) < 2 or min(samples) <= 0:
+            return self.record["seconds"], self.record["seconds"]
+        quick, _, slow = statistics.quantiles(samples, method="inclusive")
+        return quick, slow
+
     def rate_quartiles(self) -> tuple[float, float]:
-        """The compute time's spread, laid evenly about the rate."""
-        half = min(
-            0.9, (self.record.get("spread") or 0) / 2 * self.record["seconds"] / self.seconds
-        )
-        return self.rate / (1 + half), self.rate / (1 - half)
+        """Only the compute time has samples, so transfers count at their median."""
+        transfers = self.seconds - self.record["seconds"]
+        quick, slow = self.compute_quartiles()
+        return self.work / (slow + transfers), self.work / (quick + transfers)
 
 
 def is_profile(record: Record) -> bool:

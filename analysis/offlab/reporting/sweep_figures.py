@@ -17,10 +17,13 @@ from offlab.reporting.axes import (
 )
 from offlab.reporting.findings.blocks import block_sweeps, telling_sweeps
 from offlab.reporting.noise import whole_seconds
-from offlab.reporting.points import Point, fastest_by, group
+from offlab.reporting.points import SEQUENTIAL, Point, fastest_by, group
 from offlab.reporting.words import size_text
 
+Rung = tuple[int, str, str]  # its order, and last its label
+
 MOST_LINES = 8  # colours in the palette
+BLACK = style.PALETTE.index("#000000")
 MOST_VERTICES = 400
 MOST_SIZES = 5
 DASHES = {
@@ -31,7 +34,7 @@ DASHES = {
 }
 
 
-def _rung(point: Point) -> tuple[int, str, str]:
+def _rung(point: Point) -> Rung:
     """Sorts the GPU first. Machines share a line's look, whatever their number of threads."""
     whole_cpu = point.place.threads == point.record["device"].get("units")
     name = f"{point.variant}, CPU" if point.place.kind == "CPU" and whole_cpu else point.rung
@@ -42,7 +45,7 @@ def _mode(point: Point) -> str:
     return ("copy every step" + ", pageable" * point.pageable) * point.copies
 
 
-def _size_lines(points: list[Point]) -> dict[tuple[tuple[int, str, str], str], list[Point]]:
+def _size_lines(points: list[Point]) -> dict[tuple[Rung, str], list[Point]]:
     """The best block at each size, for each rung and data mode that was run at several."""
     lines = {}
     for key, members in group(points, lambda point: (_rung(point), _mode(point))).items():
@@ -60,6 +63,12 @@ def _size_lines(points: list[Point]) -> dict[tuple[tuple[int, str, str], str], l
     return dict(sorted(lines.items(), key=lambda item: item[0]))
 
 
+def _looks(rungs: list[Rung]) -> dict[Rung, int]:
+    """The sequential baseline is black in every figure."""
+    others = (index for index in range(MOST_LINES) if index != BLACK)
+    return {rung: BLACK if rung[0] == -SEQUENTIAL.rank else next(others, BLACK) for rung in rungs}
+
+
 def size_figure(title: str, points: list[Point]) -> Figure | None:
     lines = {m: _size_lines(found) for m, found in group(points, lambda p: p.machine).items()}
     drawn = [point for found in lines.values() for line in found.values() for point in line]
@@ -69,6 +78,7 @@ def size_figure(title: str, points: list[Point]) -> Figure | None:
     if len(rungs) > MOST_LINES:
         title += f" ({MOST_LINES} of {len(rungs)} rungs)"
         rungs = [*rungs[: MOST_LINES - 1], rungs[-1]]
+    looks = _looks(rungs)
     figure = style.new_figure()
     for axes, members in panels(figure, drawn, 3.3):
         axes.set(
@@ -76,7 +86,7 @@ def size_figure(title: str, points: list[Point]) -> Figure | None:
         )
         for (rung, mode), line in lines[members[0].machine].items():
             if rung in rungs:
-                index, label = rungs.index(rung), ", ".join(filter(None, (shorten(rung[2]), mode)))
+                index, label = looks[rung], ", ".join(filter(None, (shorten(rung[2]), mode)))
                 look = {"color": colour(index), "marker": marker(index), "linestyle": DASHES[mode]}
                 face = "white" if mode else colour(index)
                 draw_line(

@@ -23,7 +23,7 @@ th, td { padding: .25em .7em; text-align: left; border-bottom: 1px solid #ddd; }
 th { vertical-align: bottom; border-bottom: 1.5px solid #555; }
 td[style] { white-space: nowrap; }
 tr, p:has(img) { break-inside: avoid; }
-p:has(+ table) { break-after: avoid; }
+p:has(+ table), h2 + p, h3 + ul { break-after: avoid; }
 img { display: block; max-width: 100%; margin: 1.4em 0 .3em; }
 img + em { font-size: .87em; font-style: normal; color: #555; }
 @media screen { table { display: block; overflow-x: auto; } }

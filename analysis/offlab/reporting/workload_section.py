@@ -28,7 +28,7 @@ from offlab.reporting.words import (
     value_text,
 )
 
-BANDS = "Bands span the quartiles."
+BANDS = "Bands span the quartiles of the compute time."
 
 
 def _way(point: Point) -> str:
