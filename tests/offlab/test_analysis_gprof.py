@@ -5,6 +5,7 @@ from offlab import records
 from offlab.cli import main
 from offlab.errors import MachineError
 from offlab.explain.gprof_run import profile_field
+from offlab.explain.profile_figure import waiting_factor
 
 NAMES = [f"function_{letter}" for letter in "abcd"]
 FLAT = """Flat profile:
@@ -96,3 +97,9 @@ def test_an_unwritable_folder_is_refused_before_the_long_run(tmp_path, capsys):
     (tmp_path / "file").touch()
     assert main(["gprof", "--out", str(tmp_path / "file" / "out")]) == 2
     assert "file/out" in capsys.readouterr().err
+
+
+def test_a_clock_far_over_the_cpu_time_shows_a_busy_machine():
+    quiet = profiled_run(10000, 4) | {"seconds": 2.1}
+    assert waiting_factor([quiet]) is None
+    assert waiting_factor([quiet | {"seconds": 6.0}]) == 3

@@ -118,3 +118,12 @@ def test_bad_input_names_the_cause(arguments, cause, capsys):
         status = stop.code
     assert status == 2
     assert cause in capsys.readouterr().err
+
+
+def test_a_variant_that_fuses_steps_gets_its_own_lower_bound(model):
+    found = model("model particles --size 1000 --steps 10 --bandwidth 48GB/s")
+    fused = next(each for each in found["variants"] if each["name"] == "fused")
+    bounds = [
+        each["least_seconds"]["the machine described"] for each in (found["particles"], fused)
+    ]
+    assert bounds == [{"memory": 1e-5}, {"memory": 1e-6}]

@@ -130,7 +130,7 @@ def test_bound_share_and_advice_follow_from_the_numbers(fields, bound, roof, sha
 
 
 def test_the_sequential_reference_is_never_bound_by_launches():
-    assert place(run(variant="reference", seconds=12e-6, **SMALL), ROOFS).bound == "memory"
+    assert place(run(variant="reference", seconds=12e-6, **SMALL), ROOFS).bound == "cache"
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ from offlab.explain.profile_figure import (
     profile_figure,
     profiled,
     seconds_a_run,
+    waiting_factor,
 )
 from offlab.records import Record
 from offlab.units import with_prefix
@@ -96,6 +97,8 @@ def conclusion(runs: list[Record]) -> str:
     text = f"Hotspot: {name}, with {share:.1%} of the functions' samples at N = {sizes[-1]:,}."
     if growth := growth_exponent(runs, name):
         text += f" Its time grows as N^{growth:.2f}."
+    if factor := waiting_factor(runs):
+        text += f"\nThe machine was busy: the runs took {factor:.1f} times gprof's CPU time."
     return text
 
 

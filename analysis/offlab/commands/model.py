@@ -12,6 +12,7 @@ examples:
 
 import argparse
 import json
+import math
 import textwrap
 from pathlib import Path
 
@@ -108,34 +109,38 @@ def print_numbers(heading: str, parts: list[Record]) -> None:
     print(terminal.table(rows, headers, "l" + "r" * (len(keys) + 2)), end="\n\n")
 
 
+def bound_cells(times: dict[str, float], limits: list[str]) -> list[str]:
+    """In one unit, so that they can be compared at a glance."""
+    bound = max(times, key=times.__getitem__)
+    scale, unit = terminal.time_unit(times[bound])
+    shown = {
+        limit: f"{seconds / scale:.{4 if seconds >= scale else 3}g} {unit}"
+        for limit, seconds in times.items()
+    }
+    return [*(shown.get(limit, "-") for limit in limits), shown[bound], bound]
+
+
+def parts_to_bound(model: Record) -> list[Record]:
+    """With the variants that move less than the formulas, by making several steps a pass."""
+    least = min((part["bytes"] for part in model["parts"]), default=math.inf)
+    return [*model["parts"], *(each for each in model["variants"] if each["bytes"] < least)]
+
+
 def print_bounds(machine: bounds.Machine, parts: list[Record]) -> None:
     floors = {part["name"]: times for part in parts if (times := machine.least_seconds(part))}
     print(f"Lower bounds on {machine}\n")
     if not floors:
         print("The workload uses none of these.\n")
         return
-    scale, unit = terminal.time_unit(max(max(times.values()) for times in floors.values()))
-
-    def shown(seconds: float | None) -> str:
-        return f"{seconds / scale:.{4 if seconds >= scale else 3}g} {unit}" if seconds else "-"
-
     limits = list(dict.fromkeys(name for times in floors.values() for name in times))
-    rows = [
-        [
-            name,
-            *map(shown, map(t.get, limits)),
-            shown(max(t.values())),
-            max(t, key=t.__getitem__),
-        ]
-        for name, t in floors.items()
-    ]
+    rows = [[name, *bound_cells(times, limits)] for name, times in floors.items()]
     headers = ("", *limits, "at least", "bound")
     print(terminal.table(rows, headers, "l" + "r" * (len(limits) + 1) + "l"), end="\n\n")
 
 
 def main(args: argparse.Namespace) -> int:
     model = evaluate(args, chosen_options(args))
-    parts, targets = model["parts"] or model["variants"], chosen_machines(args, model)
+    parts, targets = parts_to_bound(model), chosen_machines(args, model)
     if args.json:
         for part in parts:
             part["least_seconds"] = {each.name: each.least_seconds(part) for each in targets}

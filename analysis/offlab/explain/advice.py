@@ -60,13 +60,13 @@ def memory(record: Record, roof: Ceiling, share: float) -> str:
     start = reached(roof, share)
     if not record["flops"]:
         start = f"It does no floating-point work; {start}"
-    if share >= NEAR_THE_ROOF:
-        return f"{start}. Only moving fewer bytes gains much: fuse passes, or reuse loaded data."
     if record.get("fits_in_cache"):
         return (
             f"{start}, though its data fits in the cache. Main memory is not the limit at this "
             "size: look at the instructions and their waits, or measure a larger size."
         )
+    if share >= NEAR_THE_ROOF:
+        return f"{start}. Only moving fewer bytes gains much: fuse passes, or reuse loaded data."
     return (
         f"{start}. Up to {times(1 / share)} is left: make accesses contiguous and wide, keep more "
         "of them in flight, and read nothing twice."

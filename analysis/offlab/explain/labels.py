@@ -16,6 +16,7 @@ ANGLES = np.radians(np.arange(0, 360, 15))
 MARKER_RADIUS = 4.5
 # What it costs to cover each thing, against 1 for each point of distance.
 COVERS_TEXT, COVERS_MARKER, COVERS_LINE = 10_000, 3_000, 150
+SEEMS_ANOTHERS = 12  # and to stand close beside another point
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,13 @@ class Labeller:
         boxes = np.hstack((centres - size / 2, centres + size / 2))
         frame = self.axes.get_window_extent().extents
         outside = (boxes[:, :2] < frame[:2]).any(axis=1) | (boxes[:, 2:] > frame[2:]).any(axis=1)
+        strangers = self.markers[np.linalg.norm(self.markers - anchor, axis=1) > 3 * self.pixels]
         cost = (
             distance
             + 4 * np.abs(heading[:, 1])  # beside a point reads better than over it
             + COVERS_TEXT * (outside + count_overlaps(boxes, self.taken))
             + COVERS_MARKER * count_inside(boxes, self.markers, MARKER_RADIUS * self.pixels)
+            + SEEMS_ANOTHERS * (count_inside(boxes, strangers, 9 * self.pixels) > 0)
             + COVERS_LINE * (count_inside(boxes, self.lines) > 0)
             + COVERS_LINE * leader_crossings(anchor, tips, self.taken)
         )

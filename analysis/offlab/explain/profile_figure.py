@@ -12,6 +12,8 @@ from offlab import style
 from offlab.errors import UsageError
 from offlab.records import Record, passed
 
+BUSY = 1.25
+
 
 def profiled(records: Iterable[Record]) -> dict[str, list[Record]]:
     """For each CPU, its latest profile at each size, by rising size."""
@@ -52,6 +54,13 @@ def growth_exponent(runs: list[Record], name: str) -> float | None:
     return linear_regression(*zip(*points, strict=True)).slope if len(points) > 1 else None
 
 
+def waiting_factor(runs: list[Record]) -> float | None:
+    """How much longer the runs took than they computed, if other programs shared the core."""
+    computing = sum(sum(seconds_a_run(run).values()) for run in runs)
+    factor = sum(run["seconds"] for run in runs) / computing if computing > 1 else 1
+    return factor if factor > BUSY else None
+
+
 def draw_function(sampled: Axes, clocked: Axes, runs: list[Record], index: int, name: str) -> None:
     sizes = [run["params"]["size"] for run in runs]
     colour = style.PALETTE[index % len(style.PALETTE)]
@@ -75,8 +84,11 @@ def profile_figure(records: Iterable[Record]) -> Figure:
     sampled, clocked = figure.subplots(1, 2)
     for index, name in enumerate(seconds_a_run(runs[-1])):
         draw_function(sampled, clocked, runs, index, name)
-    sampled.set_title("gprof's samples, with their sampling error", fontsize=10)
+    sampled.set_title("gprof's CPU time, with its sampling error", fontsize=10)
     clocked.set_title("the program's clock, which resolves the short functions", fontsize=10)
+    if factor := waiting_factor(runs):
+        busy = f"on a busy machine: {factor:.1f} times the CPU time"
+        clocked.set_title(f"{clocked.get_title()}\n({busy})", fontsize=10)
     clocked.set_yscale("log")
     clocked.yaxis.set_major_formatter(EngFormatter(unit="s"))
     clocked.yaxis.set_minor_formatter(NullFormatter())

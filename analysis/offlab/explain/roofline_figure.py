@@ -101,14 +101,20 @@ def draw_roofs(axes: Axes, peaks: list[Ceiling], memory: Ceiling | None) -> Poin
     return np.vstack(lines)
 
 
-def draw_points(axes: Axes, points: Sequence[Placement], look: dict[str, Look]) -> None:
+def draw_points(axes: Axes, points: Sequence[Placement], look: dict[str, Look]) -> Points:
+    """Returns points along the bars, for the labels to avoid."""
+    bars = [np.empty((0, 2))]
     for point in points:
         colour, marker = look[family(point)]
         rate = point.flop_rate / GIGA
+        if reach := quartile_bars(point, rate):
+            span = np.linspace(rate - reach[0][0], rate + reach[1][0], 16)
+            bars.append(np.column_stack((np.full_like(span, point.intensity), span)))
         axes.errorbar(
-            point.intensity, rate, yerr=quartile_bars(point, rate), color=colour, marker=marker,
+            point.intensity, rate, yerr=reach, color=colour, marker=marker,
             markersize=6, markerfacecolor="white" if point.share > 1 else colour, zorder=3,
         )  # fmt: skip
+    return np.vstack(bars)
 
 
 def verdict(point: Placement) -> str:
@@ -136,11 +142,12 @@ def footnote(points: Sequence[Placement], drawn: Sequence[Placement]) -> str:
     notes = ["Bars and bands span the quartiles of the timed runs."]
     if len(drawn) < len(points):
         notes.append("Variants with no floating-point work appear only on the right.")
-    notes += [
-        f"{point.label} is above its roof: {point.reason or 'unexplained'}."
-        for point in points
-        if point.share > 1
-    ]
+    above: dict[str, list[str]] = {}
+    for point in points:
+        if point.share > 1:
+            reason = "the data fits in the cache" if point.bound == "cache" else point.reason
+            above.setdefault(reason or "no known reason", []).append(point.label)
+    notes += [f"Above the roof (hollow), {why}: {', '.join(who)}." for why, who in above.items()]
     return textwrap.fill(" ".join(notes), 190)
 
 
@@ -155,7 +162,7 @@ def figure_of(points: Sequence[Placement], roofs: Roofs, title: str) -> Figure:
     )
     set_limits(chart, drawn, peaks, memory)
     lines = draw_roofs(chart, peaks, memory)
-    draw_points(chart, drawn, look)
+    bars = draw_points(chart, drawn, look)
     draw_shares(shares, points, look)
     if len(lines):
         chart.legend(
@@ -169,7 +176,8 @@ def figure_of(points: Sequence[Placement], roofs: Roofs, title: str) -> Figure:
     figure.supxlabel(footnote(points, drawn), fontsize=7.5, x=0.01, ha="left")
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    label_points(chart, [Label(p.label, p.intensity, p.flop_rate / GIGA) for p in drawn], lines)
+    labels = [Label(p.label, p.intensity, p.flop_rate / GIGA) for p in drawn]
+    label_points(chart, labels, np.vstack((lines, bars)))
     return figure
 
 

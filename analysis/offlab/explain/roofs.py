@@ -112,11 +112,12 @@ def place(record: Record, roofs: Roofs) -> Placement:
     roof = max(floors, key=floors.__getitem__)
     share = floors[roof] / record["seconds"]
     bound = "memory" if roof.name == "memory" else "arithmetic"
+    if bound == "memory" and record.get("fits_in_cache"):
+        bound = "cache"
     if share > 1:
         reason = advice.why_above(record, roof, share)
-        bound = "cache" if bound == "memory" and record.get("fits_in_cache") else bound
         return Placement(record, roof, share, bound, reason, advice.above(roof, share, reason))
-    advise = advice.memory if bound == "memory" else advice.arithmetic
+    advise = advice.memory if roof.name == "memory" else advice.arithmetic
     other = bound_beside_the_roof(record, roofs, roof, share)
     bound, text = other or (bound, advise(record, roof, share))
     return Placement(record, roof, share, bound, None, text)
