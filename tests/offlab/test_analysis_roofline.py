@@ -222,3 +222,17 @@ def test_the_command_reports_draws_and_can_fail_on_an_unexplained_point(tmp_path
 def test_without_ceilings_it_says_how_to_get_them(tmp_path, capsys):
     assert main(["roofline", write(tmp_path / "runs.jsonl", [run()])]) == 2
     assert "offbench ceilings" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("command", "damage", "cause"),
+    [
+        ("roofline", {"flops": None}, "flops is missing"),
+        ("graph", {"functions": [{"name": "f", "seconds": 1}]}, "functions[0].start is missing"),
+        ("likwid", {"counters": {"source": "measured"}}, "counters.groups is missing"),
+    ],
+)
+def test_a_record_without_a_needed_field_is_named(command, damage, cause, tmp_path, capsys):
+    path = write(tmp_path / "runs.jsonl", [run(**damage)])
+    assert main([command, path]) == 2
+    assert f"{path}: in a record of saxpy, {cause}" in capsys.readouterr().err

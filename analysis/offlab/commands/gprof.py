@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from offlab import program, records, style
 from offlab.errors import MachineError, UsageError
-from offlab.explain import terminal
+from offlab.explain import stored, terminal
 from offlab.explain.ceilings import device_of
 from offlab.explain.gprof_run import find_gprof, profile_point
 from offlab.explain.profile_figure import (
@@ -105,7 +105,7 @@ def conclusion(runs: list[Record]) -> str:
 def main(args: argparse.Namespace) -> int:
     if args.records and args.size:
         raise UsageError("--size is for a new run; leave it out with RECORDS")
-    runs = records.read(args.records) if args.records else measure(args)
+    runs = stored.read(args.records) if args.records else measure(args)
     by_cpu = profiled(runs)
     if args.records and not by_cpu:
         raise UsageError("no verified record holds a profile; make some with `offlab gprof`")

@@ -12,7 +12,7 @@ import argparse
 
 from offlab import program, records, style
 from offlab.errors import MachineError, UsageError
-from offlab.explain import terminal
+from offlab.explain import stored, terminal
 from offlab.explain.advice import percent
 from offlab.explain.ceilings import device_of
 from offlab.explain.graph_figure import draw_graph, timeline_figures
@@ -41,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def from_records(args: argparse.Namespace) -> tuple[Graph, list[Record]]:
     if args.size:
         raise UsageError("--size is for a new run; leave it out with RECORDS")
-    runs = [r for r in records.passed(records.read(args.records)) if r["workload"] == args.workload]
+    runs = [r for r in records.passed(stored.read(args.records)) if r["workload"] == args.workload]
     declaring = next(filter(declares_graph, runs), None)
     if not declaring:
         raise UsageError(f"no verified record of {args.workload!r} holds a task graph")

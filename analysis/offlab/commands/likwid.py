@@ -15,7 +15,7 @@ from pathlib import Path
 
 from offlab import program, records, style
 from offlab.errors import UsageError
-from offlab.explain import likwid_records, terminal
+from offlab.explain import likwid_records, stored, terminal
 from offlab.explain.advice import times
 from offlab.explain.counters_figure import counters_figure, intensities
 from offlab.explain.roofs import in_panels
@@ -46,23 +46,23 @@ def cell(value: float | None, unit: str, absent: str = "unavailable") -> str:
 
 def table_rows(region: Record) -> list[list[str]]:
     columns = (("flops", "flop"), ("bytes", "B"), ("intensity", ""))
-    observed = [cell(region[key], unit) for key, unit in columns]
-    rows = [[region["name"], cell(region["seconds"], "s"), "observed", *observed]]
-    if model := region["model"]:
+    observed = [cell(region.get(key), unit) for key, unit in columns]
+    rows = [[region["name"], cell(region.get("seconds"), "s"), "observed", *observed]]
+    if model := region.get("model"):
         rows.append(
             [
                 "",
                 "",
                 "modelled",
-                *(cell(model[k], u, "needs --size") for k, u in columns),
+                *(cell(model.get(k), u, "needs --size") for k, u in columns),
             ]
         )
     return rows
 
 
 def traffic_note(region: Record) -> str | None:
-    least = (region["model"] or {}).get("bytes")
-    if not (least and region["bytes"]):
+    least = (region.get("model") or {}).get("bytes")
+    if not (least and region.get("bytes")):
         return None
     ratio = region["bytes"] / least
     start = f"{region['name']} moved {ratio:.2f} times the model's least traffic"
@@ -78,7 +78,9 @@ def traffic_note(region: Record) -> str | None:
 
 def notes(record: Record) -> list[str]:
     regions = record["counters"]["regions"]
-    missing = dict.fromkeys(region["unavailable"] for region in regions if region["unavailable"])
+    missing = dict.fromkeys(
+        region.get("unavailable") for region in regions if region.get("unavailable")
+    )
     found = [f"Unavailable: {reason}" for reason in missing]
     if record["counters"]["source"] == "modelled":
         return [
@@ -94,7 +96,7 @@ def notes(record: Record) -> list[str]:
 
 
 def show(record: Record, stem: Path) -> None:
-    counters, size = record["counters"], record["params"]["size"]
+    counters, size = record["counters"], record["params"].get("size")
     groups = f" from {', '.join(counters['groups'])}" if counters["groups"] else ""
     where = record["device"]["name"] + (f", N = {size:,}" if size else "")
     print(f"{where}: {counters['source']} counts{groups}, for one call of each region\n")
@@ -110,13 +112,13 @@ def show(record: Record, stem: Path) -> None:
 def show_stored(args: argparse.Namespace) -> int:
     if args.files or args.size:
         raise UsageError("--import and --size make a new record; leave them out with RECORDS")
-    stored = [record for record in records.read(args.records) if record.get("counters")]
-    if not stored:
+    found = [record for record in stored.read(args.records) if record.get("counters")]
+    if not found:
         raise UsageError("no record holds counters; make some with `offlab likwid`")
-    for number, record in enumerate(stored, 1):
+    for number, record in enumerate(found, 1):
         show(
             record,
-            args.out / (f"intensity-{number}" if len(stored) > 1 else "intensity"),
+            args.out / (f"intensity-{number}" if len(found) > 1 else "intensity"),
         )
     return 0
 

@@ -16,9 +16,9 @@ import math
 import textwrap
 from pathlib import Path
 
-from offlab import program, records
+from offlab import program
 from offlab.errors import UsageError
-from offlab.explain import bounds, terminal
+from offlab.explain import bounds, stored, terminal
 from offlab.explain.ceilings import machines
 from offlab.explain.formulas import TYPE_BYTES
 from offlab.explain.workload_model import evaluate
@@ -72,7 +72,7 @@ def chosen_options(args: argparse.Namespace) -> dict[str, str]:
 
 
 def chosen_machines(args: argparse.Namespace, model: Record) -> list[bounds.Machine]:
-    devices = machines(records.read(args.ceilings or []))
+    devices = machines(stored.read(args.ceilings or []))
     if args.ceilings and not devices:
         raise UsageError("--ceilings: these records hold none; make some with `offbench ceilings`")
     precision, matrix_units = model["precision"], model["matrix_units"]

@@ -15,9 +15,9 @@ import textwrap
 from collections import Counter
 from dataclasses import asdict
 
-from offlab import records, style
+from offlab import style
 from offlab.errors import UsageError
-from offlab.explain import terminal
+from offlab.explain import stored, terminal
 from offlab.explain.advice import percent
 from offlab.explain.ceilings import device_of
 from offlab.explain.roofline_figure import functions_figure, roofline_figure
@@ -96,11 +96,11 @@ def warn_of_runs_without_roofs(runs: list[Record], devices: list[Roofs]) -> None
 
 
 def main(args: argparse.Namespace) -> int:
-    stored = records.read(args.records)
-    devices = machines(stored)
+    found = stored.read(args.records)
+    devices = machines(found)
     if not devices:
         raise UsageError("no ceilings in these records; add some with `offbench ceilings --out F`")
-    runs = [run for run in timed_runs(stored) if args.workload in (None, run["workload"])]
+    runs = [run for run in timed_runs(found) if args.workload in (None, run["workload"])]
     if args.workload and not runs:
         raise UsageError(f"no verified run of {args.workload!r} in these records")
     terminal.prepare_folder(args.out)

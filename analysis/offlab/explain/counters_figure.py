@@ -8,8 +8,8 @@ from offlab.records import Record
 
 def intensities(region: Record) -> dict[str, float | None]:
     return {
-        "model": (region["model"] or {}).get("intensity"),
-        "observed": region["intensity"],
+        "model": (region.get("model") or {}).get("intensity"),
+        "observed": region.get("intensity"),
     }
 
 
@@ -32,7 +32,7 @@ def counters_figure(record: Record) -> Figure:
     axes.margins(x=0.15)
     axes.grid(axis="y", visible=False)
     axes.set_xlabel("operational intensity (flop/byte)")
-    size = f", N = {record['params']['size']:,}" if record["params"]["size"] else ""
+    size = f", N = {record['params']['size']:,}" if record["params"].get("size") else ""
     source = record["counters"]["source"]
     figure.suptitle(f"{record['workload']}{size}, {source} counts\n{record['device']['name']}")
     figure.legend(loc="outside lower center", ncols=2)

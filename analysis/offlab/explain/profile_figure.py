@@ -19,7 +19,9 @@ def profiled(records: Iterable[Record]) -> dict[str, list[Record]]:
     """For each CPU, its latest profile at each size, by rising size."""
     latest: dict[str, dict[int, Record]] = {}
     for record in passed(records):
-        if record.get("profile"):
+        profile = record.get("profile") or {}
+        needed = [profile.get(key) for key in ("runs", "sample_seconds", "functions")]
+        if all(needed) and record["params"].get("size"):
             latest.setdefault(record["device"]["name"], {})[record["params"]["size"]] = record
     return {cpu: [runs[size] for size in sorted(runs)] for cpu, runs in latest.items()}
 
@@ -49,7 +51,7 @@ def growth_exponent(runs: list[Record], name: str) -> float | None:
     points = [
         (math.log(run["params"]["size"]), math.log(seconds))
         for run in runs
-        if (seconds := seconds_a_run(run)[name]) > 3 * sampling_error(run, seconds)
+        if (seconds := seconds_a_run(run).get(name, 0)) > 3 * sampling_error(run, seconds)
     ]
     return linear_regression(*zip(*points, strict=True)).slope if len(points) > 1 else None
 
@@ -69,7 +71,9 @@ def draw_function(sampled: Axes, clocked: Axes, runs: list[Record], index: int, 
     errors = [sampling_error(run, value) for run, value in zip(runs, seconds, strict=True)]
     sampled.errorbar(sizes, seconds, errors, color=colour, marker=marker, markerfacecolor="none",
                      capsize=2, label=name)  # fmt: skip
-    clock = [{f["name"]: f["seconds"] for f in run["functions"]}.get(name) for run in runs]
+    clock = [
+        {f["name"]: f["seconds"] for f in run.get("functions") or ()}.get(name) for run in runs
+    ]
     clocked.plot(sizes, [value or math.nan for value in clock], color=colour, marker=marker,
                  markerfacecolor="none")  # fmt: skip
 

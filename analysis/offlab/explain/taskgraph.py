@@ -81,7 +81,8 @@ def graph_of_record(record: Record) -> Graph:
 
 
 def declares_graph(record: Record) -> bool:
-    return bool(record.get("functions")) and "reads" in record["functions"][0]
+    tasks = record.get("functions") or [{}]
+    return all(None not in (task.get("reads"), task.get("writes")) for task in tasks)
 
 
 def overlaps(record: Record) -> dict[tuple[str, str], float]:
