@@ -1,0 +1,71 @@
+"""The programs under test."""
+
+import shutil
+
+import pytest
+from driver import HERE, ROOT, Offbench, built, copy_build, make, usable
+
+
+@pytest.fixture(scope="session")
+def host():
+    return built("host")
+
+
+@pytest.fixture(scope="session")
+def emulated():
+    return built("emulated")
+
+
+@pytest.fixture(scope="session")
+def sanitized():
+    return built("sanitized")
+
+
+@pytest.fixture(scope="session")
+def user_build(tmp_path_factory):
+    """Makes a build with a user's own workloads, from files outside the checkout."""
+    folder = tmp_path_factory.mktemp("user")
+    originals = (HERE / "faulty.c", ROOT / "docs/example/smooth.c")
+    workloads = " ".join(str(shutil.copy(path, folder)) for path in originals)
+
+    def build(name):
+        if not (folder / name).exists():
+            copy_build(name, folder)
+            done = make(folder, f"WORKLOADS={workloads}", name)
+            assert done.returncode == 0, done.stderr
+        return Offbench(folder / name / "offbench")
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def extended(user_build):
+    return user_build("host")
+
+
+@pytest.fixture(scope="session", params=["host", "emulated", "offload"])
+def extended_anywhere(request, user_build):
+    usable(request.param)
+    return user_build(request.param)
+
+
+@pytest.fixture(scope="session")
+def cgroup(tmp_path_factory):
+    """A mock /sys/fs/cgroup, of either version, with a limit on an ancestor of every group."""
+
+    def limit_to(limit, used=0, cached=0):
+        root = tmp_path_factory.mktemp("cgroup")
+        (root / "memory").mkdir()
+        files = {
+            "memory.max": limit,
+            "memory.current": used,
+            "memory.stat": f"anon 1\ninactive_file {cached}",
+            "memory/memory.limit_in_bytes": limit,
+            "memory/memory.usage_in_bytes": used,
+            "memory/memory.stat": f"inactive_file 1\ntotal_inactive_file {cached}",
+        }
+        for name, text in files.items():
+            (root / name).write_text(f"{text}\n")
+        return {"OFFBENCH_CGROUP_ROOT": root}
+
+    return limit_to

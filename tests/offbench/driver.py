@@ -1,0 +1,135 @@
+"""Running offbench and Make from a test."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from offlab import program
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+WRONG, USAGE, MACHINE = 1, 2, 3  # exit statuses
+
+# Spinning threads make tiny kernels very slow on a busy machine.
+QUIET = {"OMP_WAIT_POLICY": "passive"}
+
+# Grants an emulated team no more than six threads, whatever it asks for.
+NARROW_TEAMS = {"KMP_TEAMS_THREAD_LIMIT": 6}
+
+
+def environment(**extra):
+    inherited = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
+    return {**inherited, **QUIET, **{name: str(value) for name, value in extra.items()}}
+
+
+def execute(*command, env=None, **popen):
+    popen = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **popen}
+    words = [str(word) for word in command]
+    return subprocess.run(words, text=True, env=environment(**env or {}), check=False, **popen)
+
+
+def as_options(options):
+    """size=[1, 2], dry_run=True becomes --size 1,2 --dry-run."""
+    words = []
+    for name, value in options.items():
+        words.append("--" + name.replace("_", "-"))
+        if isinstance(value, list | tuple):
+            words.append(",".join(map(str, value)))
+        elif value is not True:
+            words.append(str(value))
+    return words
+
+
+def parse_records(text):
+    def reject(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    return [json.loads(line, parse_constant=reject) for line in text.splitlines()]
+
+
+@dataclass(frozen=True)
+class Offbench:
+    path: Path
+
+    def __call__(self, *arguments, status=0, **popen):
+        done = execute(self.path, *arguments, **popen)
+        assert done.returncode == status, f"{' '.join(done.args)}\n{done.stderr}"
+        return done
+
+    def json(self, *arguments, **popen):
+        return parse_records(self(*arguments, "--json", **popen).stdout)
+
+    def run(self, workload, *, status=0, env=None, **options):
+        """The records of a sweep, timed once unless the options say how."""
+        timing = {} if "budget" in options else {"repeats": 1}
+        return self.json("run", workload, *as_options(timing | options), status=status, env=env)
+
+    def passes(self, workload, **options):
+        records = self.run(workload, **options)
+        assert records
+        assert [record["reason"] for record in records if record["status"] != "pass"] == []
+        return records
+
+    def rejects(self, workload, **options):
+        """The message for bad usage or input, which leaves no record."""
+        done = self("run", workload, "--json", *as_options(options), status=USAGE)
+        assert done.stdout == ""
+        return done.stderr
+
+
+@cache
+def built(name):
+    """The program of one build. Only the host build is a must."""
+    found = program.locate(name)
+    if not found and name == "host":
+        pytest.fail("no host build: run `make host`, or set OFFBENCH_BUILD")
+    if not found:
+        pytest.skip(f"no {name} build: run `make {name}`")
+    return Offbench(found.path)
+
+
+@cache
+def usable(name):
+    info = built(name).json("info")[0]
+    if not info["usable"] and name == "offload":
+        pytest.skip(f"no usable GPU: {info['reason']}")
+    return built(name)
+
+
+@cache
+def catalogue():
+    return {workload["name"]: workload for workload in built("host").json("list")}
+
+
+def variant_names(workload):
+    return [variant["name"] for variant in catalogue()[workload]["variants"]]
+
+
+def make(build, *arguments, env=None, root=ROOT):
+    """Runs Make with its products in `build`. A test never installs anything."""
+    env = {"INSTALL_PACKAGES": "no", **(env or {})}
+    return execute("make", "-C", root, f"BUILD={build}", *arguments, env=env)
+
+
+def copy_build(name, folder):
+    """Starts a scratch build from the objects of the real one, so that little is compiled."""
+    source = built(name).path.parent
+    shutil.copytree(source, folder / name)
+    for rules in (folder / name).rglob("*.d"):
+        target = str(rules.with_suffix(".o"))
+        rules.write_text(re.sub(r"^[^:]*", lambda _, to=target: to, rules.read_text(), count=1))
+    if name == "offload":
+        cuda = re.search(r"--cuda-path=(\S+)", (source / "config.mk").read_text())[1]
+        (folder / "cuda").symlink_to(ROOT / cuda)
+
+
+def c_compiler():
+    found = next(filter(shutil.which, ("cc", "gcc", "clang-19", "clang")), None)
+    return found or pytest.skip("no C compiler")

@@ -1,0 +1,104 @@
+"""What is particular to crunch: panels, the task graph and the three classic programs."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from driver import NARROW_TEAMS, ROOT, USAGE, Offbench, copy_build, make, usable
+
+
+@pytest.fixture(params=["host", "emulated", "offload"])
+def offbench(request):
+    return usable(request.param)
+
+
+def test_panels_pass_and_their_production_is_timed_apart(offbench):
+    sweep = {"variant": "all", "panel_rows": [1, 7, 22], "data": ["resident", "copy"]}
+    for record in offbench.passes("crunch", size=23, steps=2, env=NARROW_TEAMS, **sweep):
+        assert record["phases"]["produce"] > 0
+        assert record["seconds"] == record["phases"]["compute"]
+
+
+def test_panels_give_the_results_of_the_whole_matrix(host, tmp_path):
+    host.passes("crunch", size=53, save=tmp_path / "whole")
+    host.passes("crunch", size=53, panel_rows=5, save=tmp_path / "panels")
+    whole, panels = (np.load(tmp_path / each / "z.npy") for each in ("whole", "panels"))
+    np.testing.assert_allclose(panels, whole, rtol=1e-13)
+
+
+def test_a_loaded_matrix_is_never_replaced_by_generated_panels(host, tmp_path):
+    host.passes("crunch", size=20, save=tmp_path)
+    assert "A.npy" in host.rejects("crunch", load=tmp_path, panel_rows=[0, 5])
+
+
+def test_the_costs_of_the_four_functions(host):
+    n = 101
+    [record] = host.passes("crunch", size=n)
+    assert {each["name"]: (each["flops"], each["bytes"] / 8) for each in record["functions"]} == {
+        "function_a": (2 * n, 2 * n),
+        "function_b": (n, 3 * n),
+        "function_c": (2 * n * n, n * n + 2 * n),
+        "function_d": (n + 51, 3 * n),
+    }
+
+
+def test_the_task_graph_200_times(offbench):
+    records = offbench.passes("crunch", variant="tasks", size=9, seed=[5] * 200, env=NARROW_TEAMS)
+    assert len(records) == 200
+    assert len({record["check"]["max_error"] for record in records}) == 1
+    for record in records:
+        a, b, c, d = record["functions"]
+        assert b["end"] <= c["start"] <= c["end"] <= d["start"]
+        assert a["start"] <= a["end"] <= d["start"]
+
+
+def test_the_task_graph_starts_and_ends_cleanly_again_and_again(host):
+    # A fault of the OpenMP runtime's helper threads showed in about one process of 30.
+    for _ in range(100):
+        host.passes("crunch", variant="tasks", size=64)
+
+
+@pytest.fixture(scope="module")
+def classic_program(tmp_path_factory):
+    """Makes one of the three in the root of a mirror of the checkout."""
+    root = tmp_path_factory.mktemp("classic")
+    for part in ("Makefile", "analysis", "host", "offload", "src", "tools"):
+        (root / part).symlink_to(ROOT / part)
+
+    @cache
+    def build(name):
+        config = "host" if name == "number_crunching" else "offload"
+        if not (root / "build" / config).exists():
+            copy_build(config, root / "build")
+        done = make("build", name, root=root)
+        assert done.returncode == 0, done.stderr
+        return Offbench(root / name)
+
+    return build
+
+
+def classic_text(n):
+    shown = min(n, 30)
+    vectors = {"x": [2] * shown, "y": [2 * n] * shown, "z": ([4 * n, 2 * n + 2] * 15)[:shown]}
+    text = f"N: \n{n}\ns: \n{n:g}\n"
+    for name, values in vectors.items():
+        text += f"{name}: \n" + "".join(f"{value:g} " for value in values) + "\n"
+    return text
+
+
+@pytest.mark.parametrize("name", ["number_crunching", "loopgpu", "taskgpu"])
+def test_the_classic_programs_print_the_same_text(classic_program, name):
+    for n in (1, 5, 30, 1001):
+        assert classic_program(name)(n).stdout == classic_text(n)
+
+
+@pytest.mark.parametrize("name", ["loopgpu", "taskgpu"])
+def test_without_a_gpu_the_gpu_programs_say_so(classic_program, name):
+    done = classic_program(name)(7, env={"OMP_TARGET_OFFLOAD": "disabled"})
+    assert done.stdout == classic_text(7)
+    assert "running on the CPU" in done.stderr
+
+
+@pytest.mark.parametrize("arguments", [[], ["0"], ["-3"], ["2.5"], ["ten"], ["1", "2"], ["1e30"]])
+def test_a_classic_program_wants_one_whole_number(classic_program, arguments):
+    assert "usage" in classic_program("number_crunching")(*arguments, status=USAGE).stderr
