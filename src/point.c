@@ -7,7 +7,7 @@ const char *const DATA_NAMES[] = {"resident", "copy", NULL};
 const char *const MEMORY_NAMES[] = {"pinned", "pageable", NULL};
 
 // Far beyond any memory, yet safe to round up to a tile.
-static const double LARGEST_COUNTED_SIZE = 0x1p62;
+static const double LARGEST_COUNTED_SIZE = 0x1p60;
 
 const Settings DEFAULT_SETTINGS = {.spin = true, .budget_seconds = 1, .limit_seconds = 1800};
 
