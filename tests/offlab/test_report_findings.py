@@ -181,3 +181,9 @@ def test_a_peer_of_one_part_of_a_run_is_set_beside_that_part(load):
 def test_the_spread_that_is_drawn_is_that_of_the_samples(load):
     (point,) = load([made.run(size=100, seconds=2.0, samples=[1.0, 1.0, 2.0, 10.0, 50.0])]).points
     assert (point.rate, point.rate_quartiles()) == (50, (10, 100))
+
+
+def test_a_point_with_an_unmeasured_roof_has_no_share(find):
+    memory_alone = made.ceilings()[0]
+    assert "Distance from the roof" not in find([memory_alone, made.run()])
+    assert "Distance from the roof" in find([memory_alone, made.run(flops=0)])

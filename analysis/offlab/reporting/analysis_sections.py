@@ -11,7 +11,7 @@ from offlab.reporting.axes import MOST_PANELS
 from offlab.reporting.document import Block, Heading, Paragraph, Picture
 from offlab.reporting.machines import plain_name
 from offlab.reporting.points import group, place_of
-from offlab.reporting.results import Results, has_cost
+from offlab.reporting.results import Results, is_covered
 from offlab.reporting.tables import Entry, side_by_side
 from offlab.reporting.words import NOTHING, counted, quantity
 
@@ -49,9 +49,9 @@ def roofs_section(results: Results) -> Iterator[Block]:
     yield _ceilings_table(results)
     machines = group(results.points, lambda point: point.machine)
     for machine in results.machines[:MOST_PANELS]:
-        runs = [point.record for point in machines.get(machine, []) if has_cost(point.record)]
+        runs = [point.record for point in machines.get(machine, [])]
         for roofs in reversed(results.roofs[machine]):
-            if points := placements(runs, roofs):
+            if points := placements((run for run in runs if is_covered(run, roofs)), roofs):
                 caption = (
                     f"The roofline of {roofs.title}. Each variant is shown at its largest size."
                 )

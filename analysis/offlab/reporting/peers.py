@@ -59,7 +59,7 @@ def rate_text(point: Point) -> str:
     ours, record = compared(point), point.record
     # Vendors count a multiply-add as two operations, and readers know their figures.
     if ours["unit"] == point.unit and record.get("flops") == 2 * point.work:
-        unit = "op/s" if str(record.get("precision")).startswith("i") else "flop/s"
+        unit = "OP/s" if str(record.get("precision")).startswith("i") else "flop/s"
         return quantity(2 * ours["rate"], unit)
     return quantity(ours["rate"], ours["unit"])
 

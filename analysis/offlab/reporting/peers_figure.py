@@ -16,16 +16,17 @@ from offlab.reporting.tables import order
 from offlab.reporting.words import listed, size_text
 
 BAND = 0.8  # of a row, shared among the machines
-TICKS = [step * 10.0**power for power in range(-6, 7) for step in (1, 2, 5)]
+DECADES = [10.0**power for power in range(-6, 7)]
 
 
-def _draw_point(axes: Axes, point: Point, y: float, index: int) -> None:
+def _draw_point(axes: Axes, point: Point, y: float, index: int, height: float) -> None:
     ratio, standard, tint = peers.ratio(point), peers.standard_ratio(point), colour(index)
     if not ratio:
         margin_text(axes, 1, y, 8, "results disagree", color=tint, fontsize=9)
         return
+    axes.barh(y, ratio - 1, height, 1, color=tint, alpha=0.3, linewidth=0)
     if standard and standard < ratio:
-        axes.plot([standard, ratio], [y, y], color=tint, alpha=0.35, linewidth=2.2)
+        axes.plot([standard, ratio], [y, y], color=tint, linewidth=0.9, linestyle=":")
         axes.plot(
             standard, y, marker=marker(index), color=tint, markerfacecolor="white", markersize=6
         )
@@ -33,9 +34,9 @@ def _draw_point(axes: Axes, point: Point, y: float, index: int) -> None:
     axes.plot([low, high], [y, y], color="black", linewidth=1, zorder=3)
     axes.plot(ratio, y, marker=marker(index), color=tint, markersize=7, zorder=4)
     margin_text(
-        axes, 1, y, 44, peers.ratio_text(point), color=tint, weight="bold", ha="right", fontsize=9.5
+        axes, 1, y, 48, peers.ratio_text(point), color=tint, weight="bold", ha="right", fontsize=9.5
     )
-    margin_text(axes, 1, y, 54, peers.rate_text(point), color="0.2", fontsize=9)
+    margin_text(axes, 1, y, 58, peers.rate_text(point), color="0.2", fontsize=9)
 
 
 def _draw_row(axes: Axes, y: int, name: str, row: list[Point], machines: list[Machine]) -> None:
@@ -43,38 +44,48 @@ def _draw_row(axes: Axes, y: int, name: str, row: list[Point], machines: list[Ma
         axes.axhspan(y - 0.5, y + 0.5, color="0.955", linewidth=0, zorder=0)
     against = listed(peers.peer(point)["name"] for point in row)
     sizes = listed(size_text(point.size) for point in row)
+    sizes += f", {row[0].case.steps:,} steps" * (row[0].case.steps > 1)
     margin_text(axes, 0, y - 0.19, -8, shorten(name), ha="right", weight="bold", fontsize=10)
     margin_text(
         axes,
         0,
         y + 0.22,
         -8,
-        shorten(f"size {sizes}, against {against}", 48),
+        shorten(f"size {sizes}, against {against}", 56),
         ha="right",
         color=MUTED,
         fontsize=8.5,
     )
     for point in row:
         index = machines.index(point.machine)
-        _draw_point(axes, point, y + BAND * ((index + 0.5) / len(machines) - 0.5), index)
+        _draw_point(
+            axes,
+            point,
+            y + BAND * ((index + 0.5) / len(machines) - 0.5),
+            index,
+            min(0.5, 0.85 * BAND / len(machines)),
+        )
 
 
 def _draw_scale(axes: Axes, points: list[Point], rows: int) -> None:
     ratios = [r for p in points for r in (peers.ratio(p), peers.standard_ratio(p)) if r]
     left, right = min([*ratios, 0.6]) / 1.35, max([*ratios, 1.7]) * 1.35
     axes.set(xscale="log", xlim=(left, right), ylim=(rows - 0.5, -0.5), yticks=[])
-    axes.xaxis.set_major_locator(FixedLocator(TICKS if right / left < 10000 else TICKS[::3]))
+    steps = (1, 2, 5) if right / left < 1000 else (1, 3) if right / left < 1e5 else (1,)
+    axes.xaxis.set_major_locator(
+        FixedLocator([step * decade for decade in DECADES for step in steps])
+    )
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}×"))
     axes.set_xlabel(
-        "our speed ÷ the peer's (log scale; quartiles are drawn where wider than the marker)"
+        "our speed ÷ the peer's (log scale; quartiles show where wider than the marker)", fontsize=9
     )
     axes.spines["left"].set_visible(False)
     axes.axvline(1, color="0.15", linewidth=1.2)
     above: dict[str, Any] = {"textcoords": "offset points", "color": MUTED, "fontsize": 8.5}
     for text, shift, side in (("← peer is faster", -5, "right"), ("ours is faster →", 5, "left")):
         axes.annotate(text, (1, 1), (shift, 4), ("data", "axes fraction"), ha=side, **above)
-    for text, shift, side in (("ratio", 44, "right"), ("our rate", 54, "left")):
+    for text, shift, side in (("ratio", 48, "right"), ("our rate", 58, "left")):
         axes.annotate(text, (1, 1), (shift, 4), "axes fraction", ha=side, **above)
 
 

@@ -33,6 +33,13 @@ def has_cost(record: Record) -> bool:
     return None not in needed
 
 
+def is_covered(record: Record, roofs: Roofs) -> bool:
+    """With one of its two roofs unmeasured, a point's share of the other could mislead."""
+    if not has_cost(record):
+        return False
+    return len(least_times(record, roofs)) == max(1, bool(record["flops"]) + bool(record["bytes"]))
+
+
 def has_timeline(point: Point) -> bool:
     functions = point.record.get("functions") or []
     stamped = all(each.get("start") is not None and each.get("end") for each in functions)
@@ -98,11 +105,8 @@ class Results:
         return {machine: [point.record for point in found] for machine, found in graphs.items()}
 
     def placement(self, point: Point) -> Placement | None:
-        """None without a measured roof for the point."""
         roofs = roofs_for(point.record, self.roofs[point.machine])
-        if roofs and has_cost(point.record) and least_times(point.record, roofs):
-            return place(point.record, roofs)
-        return None
+        return place(point.record, roofs) if roofs and is_covered(point.record, roofs) else None
 
     def on(self, machine: Machine) -> str:
         """For sentences, which name the machine only when there are several."""

@@ -65,7 +65,11 @@ def _summary(results: Results, runs: list[list[Point]]) -> str:
     for modes in runs:
         if point := next((point for point in modes if point.copies == copying), None):
             whole = whole_seconds(point.record)
-            name = results.title(point.case) + results.on(point.machine)
+            name = (
+                results.title(point.case)
+                + results.on(point.machine)
+                + ", pageable" * point.pageable
+            )
             costs.append(
                 (whole / modes[0].record["seconds"], transfer_seconds(point) / whole, name)
             )
