@@ -236,3 +236,9 @@ def test_a_record_without_a_needed_field_is_named(command, damage, cause, tmp_pa
     path = write(tmp_path / "runs.jsonl", [run(**damage)])
     assert main([command, path]) == 2
     assert f"{path}: in a record of saxpy, {cause}" in capsys.readouterr().err
+
+
+def test_one_distant_roof_alone_names_no_bound():
+    point = place(run(**MATMUL), machines([ceiling("memory", 3e12)])[0])
+    assert point.bound == "unknown"
+    assert "the f64 roof was not measured" in point.advice

@@ -114,3 +114,7 @@ def team_memory(record: Record, degree: float, roof: Ceiling, share: float) -> s
     if degree > 1:
         return f"{start}. A {degree:g}-way bank conflict serialises them: pad the tile."
     return f"{start}. No bank conflict is predicted, so only fewer accesses gain time."
+
+
+def unknown(roof: Ceiling, share: float, missing: str) -> str:
+    return f"{reached(roof, share)}, but the {missing} roof was not measured and may be the lower."

@@ -32,7 +32,7 @@ class Placement:
     record: Record
     ceiling: Ceiling  # the roof over the point: memory, or an arithmetic peak
     share: float  # of that roof
-    bound: str  # memory, arithmetic, cache, launch, link, parallelism or team memory
+    bound: str  # memory, arithmetic, cache, launch, link, parallelism, team memory or unknown
     reason: str | None  # why the share is over 1
     advice: str
 
@@ -99,6 +99,10 @@ def bound_beside_the_roof(
     teams = (record.get("team") or {}).get("teams")
     if roofs.kind == "gpu" and teams and teams < (roofs.units or 0):
         return "parallelism", advice.parallelism(teams, roofs.units or 0, roof, share)
+    if record["flops"] and not roofs.arithmetic(record):
+        return "unknown", advice.unknown(roof, share, str(record.get("precision")))
+    if record["bytes"] and "memory" not in roofs.ceilings:
+        return "unknown", advice.unknown(roof, share, "memory")
     return None
 
 
