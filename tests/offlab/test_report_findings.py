@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import report_records as made
 from offlab.reporting import peers, report, results, words
 from offlab.reporting.findings.break_even import crossing
+from offlab.reporting.workload_section import ladder
 
 
 @pytest.fixture
@@ -187,3 +188,11 @@ def test_a_point_with_an_unmeasured_roof_has_no_share(find):
     memory_alone = made.ceilings()[0]
     assert "Distance from the roof" not in find([memory_alone, made.run()])
     assert "Distance from the roof" in find([memory_alone, made.run(flops=0)])
+
+
+def test_a_ladder_keeps_each_devices_rungs_at_one_size(load):
+    sizes = {("gpu", "naive"): [64], ("gpu", "tuned"): [64, 512], ("host", "naive"): [8],
+             ("host", "tuned"): [8, 64], ("host", "reference"): [4, 32]}  # fmt: skip
+    runs = [made.run(on=on, variant=v, size=n) for (on, v), found in sizes.items() for n in found]
+    rungs = ladder(load(runs).points)
+    assert [rung[0].size for rung in rungs] == [32, 8, 8, 64, 64]

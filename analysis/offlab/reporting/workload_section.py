@@ -1,7 +1,8 @@
 """A workload's figures and tables, from the shape of its records alone."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from offlab.reporting.bar_figures import phases_figure, rates_figure
 from offlab.reporting.document import Block, Bullets, Heading, Paragraph, Picture
@@ -15,6 +16,7 @@ from offlab.reporting.points import (
     fastest_by,
     group,
     resident,
+    studied,
 )
 from offlab.reporting.results import MOST_CASES, Results
 from offlab.reporting.sweep_figures import block_figure, size_figure
@@ -35,16 +37,28 @@ def _way(point: Point) -> str:
     return point.rung + ", copy every step" * point.copies
 
 
+def _nearest(sizes: Iterable[int], wanted: int) -> int:
+    return min(sizes, key=lambda size: (abs(math.log(size / wanted)), -size))
+
+
+def _common_size(points: list[Point], wanted: int) -> int:
+    """The size at which most variants ran; of several, the nearest to the one wanted."""
+    counts = Counter(size for size, _, _ in {(p.size, p.variant, p.machine) for p in points})
+    most = max(counts.values())
+    return _nearest((size for size, count in counts.items() if count == most), wanted)
+
+
 def ladder(points: list[Point]) -> list[list[Point]]:
-    """Each rung's best block at the size that most rungs share, or else at its nearest size."""
-    points = resident(points) or points
-    top = max(point.place for point in points)
-    size = at_shared_size([p for p in points if p.place == top], lambda p: p.variant)[0].size
+    """Each rung's best block, with a device's rungs at one size as far as the records allow."""
+    places = group(resident(points) or points, lambda point: point.place)
+    top_size = at_shared_size(places[max(places)], lambda point: point.variant)[0].size
     rungs = []
-    for members in group(points, lambda point: (point.place, point.variant)).values():
-        nearest = min({p.size for p in members}, key=lambda s: (abs(math.log(s / size)), -s))
-        best = fastest_by((p for p in members if p.size == nearest), lambda p: p.machine)
-        rungs.append(list(best.values()))
+    for members in places.values():
+        common = _common_size(members, top_size)
+        for runs in group(members, lambda point: point.variant).values():
+            size = _nearest({point.size for point in runs}, common)
+            best = fastest_by((p for p in runs if p.size == size), lambda p: p.machine)
+            rungs.append(list(best.values()))
     return sorted(rungs, key=lambda rung: (rung[0].place, max(point.rate for point in rung)))
 
 
@@ -84,7 +98,7 @@ def _advice(results: Results, workload: str, featured: list[Case]) -> Iterator[B
 
 
 def _case_figures(title: str, points: list[Point]) -> Iterator[Block]:
-    if figure := size_figure(title, points):
+    if figure := size_figure(title, studied(points)):
         caption = f"The rate of {title} against size. {BANDS} Each size has its best block."
         yield Picture(f"{title}-size", caption, figure)
     if figure := block_figure(title, points):
@@ -99,14 +113,22 @@ def _case_figures(title: str, points: list[Point]) -> Iterator[Block]:
         yield Picture(f"{title}-phases", caption, phases_figure(title, modes))
 
 
+def _forms(points: list[Point]) -> list[list[Point]]:
+    """Each case's fastest point on each machine, at the size that most cases share."""
+    common = at_shared_size(points, lambda point: point.case)[0].size
+    forms = []
+    for runs in group(points, lambda point: point.case).values():
+        alike = [point for point in runs if point.size == common] or at_shared_size(runs)
+        forms.append(list(fastest_by(alike, lambda point: point.machine).values()))
+    return forms
+
+
 def _forms_blocks(results: Results, workload: str, cases: list[Case]) -> Iterator[Block]:
     """Every setting of the options, with the workload's own facts beside its time."""
     points = [point for case in cases for point in results.cases[case]]
     points = resident(points) or points
     top = max(point.place for point in points).kind
-    forms = []
-    for members in group((p for p in points if p.place.kind == top), lambda p: p.case).values():
-        forms.append(list(fastest_by(at_shared_size(members), lambda p: p.machine).values()))
+    forms = _forms([point for point in points if point.place.kind == top])
     options = [name for name, _ in cases[0].options if name in results.varied[workload]]
     steps = ["steps"] * (len({case.steps for case in cases}) > 1)
     facts = list(

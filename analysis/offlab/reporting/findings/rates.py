@@ -48,7 +48,7 @@ def best_rates(results: Results) -> Finding | None:
         cells = {point.place.kind: _rate_text(point) for _, point in members}
         entries.append(((name,), machine, [cells.get(kind, NOTHING) for kind in kinds]))
     legend = (
-        "The best rate of any variant, block, size and option, with resident data and in the "
+        "The best rate of any variant, block, size, steps and options, with resident data, in the "
         "workload's own unit. Data that fits in the cache counts only where nothing larger was "
         "measured (†)."
     )
