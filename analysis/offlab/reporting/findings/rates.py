@@ -123,7 +123,7 @@ def distance_from_roof(results: Results) -> Finding | None:
         * (placement.bound not in ("memory", "arithmetic"))
         for name, point, placement in (ranked[0], ranked[-1])
     ]
-    summary = f"On the {kind}, the best point is {ends[0]}."
+    summary = f"On the {kind}, the one point with a measured roof is {ends[0]}."
     if len(ranked) > 1:
         summary = f"On the {kind}, the highest is {ends[0]}, and the lowest {ends[1]}."
     if unexplained := [name for name, _, placement in placed if placement.unexplained]:
