@@ -1,7 +1,7 @@
 """make dist, make install and pip install, as a user meets them.
 
-Installing takes a minute, so only the tarball is installed by default, and without the GPU build
-where its tools would have to be fetched. FULL_RELEASE_TEST=1 adds the clone and that build.
+Installing is slow, so by default only the tarball is installed, and as on a machine without CUDA.
+FULL_RELEASE_TEST=1 adds the clone, and the GPU build for both.
 """
 
 import json
@@ -64,8 +64,9 @@ def tarball(tmp_path_factory):
 
 def install_and_use(source, commit, tmp_path):
     prefix, elsewhere = tmp_path / "Ada's tools", tmp_path / "some where"
-    fetching = {} if FULL else {"INSTALL_PACKAGES": "no"}
-    call("make", "install", f"PREFIX={prefix}", cwd=source, **fetching)
+    one_card = f"GPU_ARCH={os.environ.get('GPU_ARCH') or 'sm_90'}"
+    no_cuda = f"CUDA_HOME={tmp_path / 'nothing'}"
+    call("make", "install", f"PREFIX={prefix}", one_card if FULL else no_cuda, cwd=source)
     shutil.rmtree(source)
     elsewhere.mkdir()
     offbench, offlab = prefix / "bin" / "offbench", prefix / "bin" / "offlab"
