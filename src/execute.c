@@ -6,12 +6,16 @@ const char *const PHASE_NAMES[PHASES] = {"allocate", "upload", "compute",
 typedef struct {
     Run run;
     double since;
-    bool leaves_host;
+    bool leaves_host, traced;
 } Stopwatch;
 
-static Stopwatch stopwatch_start(const Storage *storage) {
-    timeline_reset(storage->leaves_host);
-    return (Stopwatch){.since = seconds_now(), .leaves_host = storage->leaves_host};
+// A copy just before a launch delays it, so the device's trace moves only when it is of use.
+static Stopwatch stopwatch_start(const Storage *storage, bool checked) {
+    const bool leaves_host = storage->leaves_host;
+    timeline_reset(leaves_host && checked);
+    return (Stopwatch){.leaves_host = leaves_host,
+                       .traced = leaves_host && (checked || storage->point.workload->tasks[0].name),
+                       .since = seconds_now()};
 }
 
 // Gives the time since the last lap to `phase`. In the host's memory only computing takes time.
@@ -23,10 +27,19 @@ static void lap(Stopwatch *watch, Phase phase) {
 }
 
 static Run stopwatch_stop(Stopwatch *watch) {
-    watch->run.timeline = timeline_collect(watch->leaves_host);
+    watch->run.timeline = timeline_collect(watch->traced);
     watch->run.seconds[PRODUCE] = production_seconds();
     watch->run.seconds[COMPUTE] -= production_seconds();
     return watch->run;
+}
+
+// With GCC 12's runtime, a `target nowait` outside any parallel region leaves the thread pool in a
+// state in which a later parallel loop may hang. A region of one thread avoids that.
+static void run_variant(const Point *point, Problem *problem) {
+#if !defined(__clang__)
+#pragma omp parallel num_threads(1)
+#endif
+    point->variant.run(problem);
 }
 
 // Allocate, copy in, compute and copy out.
@@ -43,14 +56,14 @@ static void round_trip(Stopwatch *watch, const Point *point, Storage *storage, i
     }
     storage_upload(storage);
     lap(watch, UPLOAD);
-    point->variant.run(&problem);
+    run_variant(point, &problem);
     lap(watch, COMPUTE);
     storage_download(storage, &problem);
     lap(watch, DOWNLOAD);
 }
 
 static Run copy_every_step(const Point *point, Storage *storage, int64_t steps, bool poison) {
-    Stopwatch watch = stopwatch_start(storage);
+    Stopwatch watch = stopwatch_start(storage, poison);
     for (int64_t step = 0; step < steps; step++) {
         round_trip(&watch, point, storage, step, 1, poison);
         storage_unmap(storage);
@@ -64,7 +77,7 @@ Run execute_from_start(const Point *point, Storage *storage, int64_t steps) {
     storage_reset(storage);
     if (point->data == COPY_EVERY_STEP)
         return copy_every_step(point, storage, steps, true);
-    Stopwatch watch = stopwatch_start(storage);
+    Stopwatch watch = stopwatch_start(storage, true);
     round_trip(&watch, point, storage, 0, steps, true);
     return stopwatch_stop(&watch);
 }
@@ -77,8 +90,8 @@ Run execute_again(const Point *point, Storage *storage) {
     if (point->workload->restarts)
         storage_upload(storage);
     Problem problem = storage_problem(storage, point);
-    Stopwatch watch = stopwatch_start(storage);
-    point->variant.run(&problem);
+    Stopwatch watch = stopwatch_start(storage, false);
+    run_variant(point, &problem);
     lap(&watch, COMPUTE);
     if (!storage->leaves_host)
         storage_download(storage, &problem);
