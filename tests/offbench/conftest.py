@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from driver import HERE, ROOT, Offbench, built, copy_build, make, usable
+from driver import HERE, ROOT, Offbench, built, copy_build, make, settings_of, usable
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +31,7 @@ def user_build(tmp_path_factory):
     def build(name):
         if not (folder / name).exists():
             copy_build(name, folder)
-            done = make(folder, f"WORKLOADS={workloads}", name)
+            done = make(folder, f"WORKLOADS={workloads}", *settings_of(name), name)
             assert done.returncode == 0, done.stderr
         return Offbench(folder / name / "offbench")
 

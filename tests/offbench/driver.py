@@ -125,9 +125,16 @@ def copy_build(name, folder):
     for rules in (folder / name).rglob("*.d"):
         target = str(rules.with_suffix(".o"))
         rules.write_text(re.sub(r"^[^:]*", lambda _, to=target: to, rules.read_text(), count=1))
-    if name == "offload":
-        cuda = re.search(r"--cuda-path=(\S+)", (source / "config.mk").read_text())[1]
-        (folder / "cuda").symlink_to(ROOT / cuda)
+
+
+def settings_of(name):
+    """The Make variables with which a copy of a build needs no compiling again."""
+    if name != "offload":
+        return []
+    config = (built(name).path.parent / "config.mk").read_text()
+    cuda = re.search(r"--cuda-path=(\S+)", config)[1]
+    architectures = re.search(r"ARCHITECTURES := (\S+)", config)[1]
+    return [f"CUDA_HOME={cuda}", f"GPU_ARCH={architectures}"]
 
 
 def c_compiler():

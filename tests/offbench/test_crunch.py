@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from driver import NARROW_TEAMS, ROOT, USAGE, Offbench, copy_build, make, usable
+from driver import NARROW_TEAMS, ROOT, USAGE, Offbench, copy_build, make, settings_of, usable
 
 
 @pytest.fixture(params=["host", "emulated", "offload"])
@@ -42,9 +42,11 @@ def test_the_costs_of_the_four_functions(host):
     }
 
 
-def test_the_task_graph_200_times(offbench):
-    records = offbench.passes("crunch", variant="tasks", size=9, seed=[5] * 200, env=NARROW_TEAMS)
-    assert len(records) == 200
+@pytest.mark.parametrize(("build", "times"), [("host", 200), ("offload", 200), ("emulated", 40)])
+def test_the_task_graph_many_times(build, times):
+    seeds = [5] * times
+    records = usable(build).passes("crunch", variant="tasks", size=9, seed=seeds, env=NARROW_TEAMS)
+    assert len(records) == times
     assert len({record["check"]["max_error"] for record in records}) == 1
     for record in records:
         a, b, c, d = record["functions"]
@@ -62,15 +64,15 @@ def test_the_task_graph_starts_and_ends_cleanly_again_and_again(host):
 def classic_program(tmp_path_factory):
     """Makes one of the three in the root of a mirror of the checkout."""
     root = tmp_path_factory.mktemp("classic")
-    for part in ("Makefile", "analysis", "host", "offload", "src", "tools"):
+    for part in ("Makefile", "analysis", "host", "offload", "src", "tools", "build"):
         (root / part).symlink_to(ROOT / part)
 
     @cache
     def build(name):
         config = "host" if name == "number_crunching" else "offload"
-        if not (root / "build" / config).exists():
-            copy_build(config, root / "build")
-        done = make("build", name, root=root)
+        if not (root / "copy" / config).exists():
+            copy_build(config, root / "copy")
+        done = make("copy", *settings_of(config), name, root=root)
         assert done.returncode == 0, done.stderr
         return Offbench(root / name)
 

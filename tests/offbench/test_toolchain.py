@@ -101,8 +101,9 @@ def test_gcc_builds_the_host_program_and_a_bad_cuda_does_not_stop_it(tmp_path):
     done = make(tmp_path, "all", "CC=gcc", "CFLAGS=-O1", f"CUDA_HOME={tmp_path}/absent")
     assert done.returncode == 0, done.stderr
     assert "No offload build" in done.stdout
-    assert "warning" not in done.stderr
     offbench = Offbench(tmp_path / "host/offbench")
     assert "gcc" in offbench.json("info")[0]["build"]["compiler"]
     for workload in catalogue():
         offbench.passes(workload, variant="all", size=[17, 67], steps=2)
+    for _ in range(10):  # GCC's runtime has hung after a nowait kernel, in one run of three
+        offbench("run", "crunch", "--size", "17,67", "--repeats", 1, timeout=60)

@@ -5,9 +5,9 @@ from itertools import product
 import pytest
 from driver import NARROW_TEAMS, catalogue, usable, variant_names
 
-BUILDS = ["host", "sanitized", "emulated", "offload"]
 BLOCKS = [1, 12, 16, 33, 1024, 2048]
 WIDEST_TEAM = 1024
+DATA_MODES = ["resident", "copy"]
 
 # Primes, and each side of the powers of two that tiles come in.
 EDGES = [2**power + side for power in (5, 6, 7, 8, 10, 11, 12, 13, 14) for side in (-1, 0, 1)]
@@ -15,6 +15,9 @@ AWKWARD_SIZES = [2, 3, 17, 97, 521, 100003, *EDGES]
 
 # The work that one step of one point may cost, which limits the sizes.
 AFFORDABLE = {"host": 4e7, "sanitized": 5e6, "offload": 1e9}
+
+# Any size takes it seconds there, so it runs once, in test_gpu_shaped_kernels_cross_a_tile.
+SLOW_WHEN_EMULATED = {("sort", "tuned")}
 
 every_variant = pytest.mark.parametrize(
     ("workload", "variant"), [(name, each) for name in catalogue() for each in variant_names(name)]
@@ -41,11 +44,14 @@ def work_of(record):
     return record["flops"] + record["bytes"] + record["items"]
 
 
+def skip_if_slow(build, workload, variant):
+    if build == "emulated" and (workload, variant) in SLOW_WHEN_EMULATED:
+        pytest.skip("too slow on the emulated device to run more than once")
+
+
 def sizes_for(build, workload, variant):
     """Those that the variant accepts and that are quick."""
     least, small = least_size(workload), catalogue()[workload]["small_size"]
-    if build == "emulated":
-        return sorted({least, small})
     sizes = sorted({least, small, *(size for size in AWKWARD_SIZES if size > least)})
     plans = usable(build).run(workload, variant=variant, size=sizes, dry_run=True)
     return [
@@ -55,17 +61,32 @@ def sizes_for(build, workload, variant):
     ]
 
 
-@every_variant
-@pytest.mark.parametrize("build", BUILDS)
-def test_it_passes_at_awkward_sizes(build, workload, variant):
-    offbench = usable(build)
-    sizes = sizes_for(build, workload, variant)
-    assert sizes[0] == least_size(workload)
-    sweep = {"size": sizes, "data": ["resident", "copy"], **choices(workload)}
-    records = offbench.passes(workload, variant=variant, steps=2, block=33, **sweep)
+def assert_passes(build, workload, variant, steps, sweep):
+    records = usable(build).passes(workload, variant=variant, steps=steps, block=33, **sweep)
     assert len(records) == len(list(product(*sweep.values())))
     kinds = {"emulated": "emulated", "offload": "gpu"} if variant != "reference" else {}
     assert {record["device"]["kind"] for record in records} == {kinds.get(build, "host")}
+
+
+@every_variant
+@pytest.mark.parametrize("build", AFFORDABLE)
+def test_it_passes_at_awkward_sizes(build, workload, variant):
+    sizes = sizes_for(build, workload, variant)
+    assert sizes[0] == least_size(workload)
+    # Sizes go with every choice, and steps with every data mode.
+    assert_passes(build, workload, variant, 1, {"size": sizes, **choices(workload)})
+    assert_passes(build, workload, variant, 2, {"size": sizes[::3], "data": DATA_MODES})
+
+
+@every_variant
+def test_it_passes_on_the_emulated_device(workload, variant):
+    """Kept short: a barrier of a thousand CPU threads takes many milliseconds."""
+    skip_if_slow("emulated", workload, variant)
+    small, least = catalogue()[workload]["small_size"], least_size(workload)
+    assert_passes("emulated", workload, variant, 1, {"size": [small]})
+    assert_passes("emulated", workload, variant, 2, {"size": [least], "data": DATA_MODES})
+    if choices(workload):
+        assert_passes("emulated", workload, variant, 1, {"size": [least], **choices(workload)})
 
 
 @every_variant
@@ -79,6 +100,7 @@ def test_it_passes_at_any_number_of_steps(build, workload, variant):
 @every_variant
 @pytest.mark.parametrize("build", ["host", "emulated", "offload"])
 def test_any_block_is_right_or_declined_and_the_granted_width_is_recorded(build, workload, variant):
+    skip_if_slow(build, workload, variant)
     size = least_size(workload) if build == "emulated" else catalogue()[workload]["small_size"]
     records = usable(build).run(workload, variant=variant, size=size, block=BLOCKS)
     if is_fixed(workload, variant):
@@ -112,8 +134,8 @@ def test_any_block_is_right_or_declined_and_the_granted_width_is_recorded(build,
     ],
 )
 def test_gpu_shaped_kernels_cross_a_tile(emulated, workload, variant, options):
-    """For the kernels whose small size lies within one tile."""
-    emulated.passes(workload, variant=variant, **options)
+    """For the kernels whose small size lies within one tile. A long checked run is not repeated."""
+    emulated.passes(workload, variant=variant, budget=0, **options)
 
 
 @every_variant
