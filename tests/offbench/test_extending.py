@@ -69,6 +69,14 @@ def test_a_mistake_in_the_record_is_named(scratch, tmp_path, right, mistake, com
     assert complaint in Offbench(scratch / "host/offbench")("list", status=USAGE).stderr
 
 
+def test_the_mistake_that_the_page_suggests_is_caught(scratch, tmp_path):
+    source = tmp_path / "mine.c"
+    source.write_text(EXAMPLE.read_text().replace("in[i + 1]) *", "in[i]) *"))
+    assert make(scratch, f"WORKLOADS={source}", "host").returncode == 0
+    [record] = Offbench(scratch / "host/offbench").run("smooth", size=100, status=WRONG)
+    assert record["reason"].startswith("out[1] is ")
+
+
 def test_a_missing_file_is_named(scratch):
     done = make(scratch, f"WORKLOADS={scratch}/absent.c", "host")
     assert done.returncode != 0

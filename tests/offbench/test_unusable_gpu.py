@@ -1,6 +1,6 @@
 """Without a usable GPU the offload program stops and says why. CPU time is never GPU time."""
 
-import ctypes.util
+import ctypes
 
 import pytest
 from driver import HERE, MACHINE, built, c_compiler, execute
@@ -30,9 +30,12 @@ def assert_stops(offbench, env, *causes):
 
 
 def test_no_driver():
-    if ctypes.util.find_library("cuda") or built("offload").json("info")[0]["usable"]:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        assert_stops(built("offload"), {}, "no NVIDIA driver")
+    else:
         pytest.skip("this machine has an NVIDIA driver")
-    assert_stops(built("offload"), {}, "no NVIDIA driver")
 
 
 def test_a_driver_without_a_card(mock_driver):
