@@ -7,7 +7,7 @@ WORKLOADS ?=
 
 VENV := $(BUILD)/venv
 OFFLAB := OFFBENCH_BUILD='$(BUILD)' $(VENV)/bin/offlab
-SUBMAKE := $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE := $(MAKE) --no-print-directory $(if $(filter 0,$(MAKELEVEL)),$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)))
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:

@@ -10,8 +10,9 @@
 
 #define GPU_OR_CPU(on_gpu, on_cpu) (on_cpu)
 #define TEAM_WIDTH(threads) 1
-#define SIDE_BY_SIDE _Pragma("omp simd")
-#define IN_REGISTERS
+#define SIMD_FOR _Pragma("omp simd") for
+#define REGISTER_FOR for
+#define REGISTERS_AT_MOST(count)
 
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64
@@ -28,6 +29,16 @@ enum { WARP = 1 };
 typedef struct {
     char unused;
 } TeamScratch;
+
+INLINE void team_barrier(int width) {
+}
+
+INLINE void warp_barrier(void) {
+}
+
+INLINE unsigned team_thread(void) {
+    return 0;
+}
 
 INLINE int64_t clock_ns(void) {
     struct timespec now;

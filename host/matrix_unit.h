@@ -50,21 +50,22 @@ INLINE void load_operands(Operands *operands, const Bytes *a, const Bytes *b) {
 
 INLINE void multiply_block(Sums *sums, int top, int left, const Element *a, const Elements *b) {
     Totals block[A_GROUP][BLOCK_VECTORS];
-    UNROLL for (int i = 0; i < A_GROUP; i++)
-        UNROLL for (int v = 0; v < BLOCK_VECTORS; v++)
+    UNROLLED_FOR (int i = 0; i < A_GROUP; i++)
+        UNROLLED_FOR (int v = 0; v < BLOCK_VECTORS; v++)
             block[i][v] = ((Totals *)&sums->at[top + i][left])[v];
 #pragma GCC unroll 4
     for (int k = 0; k < STEP_DEPTH; k++, a += A_GROUP, b += BLOCK_VECTORS)
-        UNROLL for (int i = 0; i < A_GROUP; i++)
-            UNROLL for (int v = 0; v < BLOCK_VECTORS; v++)
+        UNROLLED_FOR (int i = 0; i < A_GROUP; i++)
+            UNROLLED_FOR (int v = 0; v < BLOCK_VECTORS; v++)
                 block[i][v] += (Total)a[i] * __builtin_convertvector(b[v], Totals);
-    UNROLL for (int i = 0; i < A_GROUP; i++)
-        UNROLL for (int v = 0; v < BLOCK_VECTORS; v++)
+    UNROLLED_FOR (int i = 0; i < A_GROUP; i++)
+        UNROLLED_FOR (int v = 0; v < BLOCK_VECTORS; v++)
             ((Totals *)&sums->at[top + i][left])[v] = block[i][v];
 }
 
 static inline void multiply_add(Sums *sums, const Operands *operands) {
     for (int left = 0; left < TILE_COLUMNS; left += B_GROUP)
         for (int top = 0; top < TILE_ROWS; top += A_GROUP)
-            multiply_block(sums, top, left, operands->a + top * STEP_DEPTH, (const Elements *)(operands->b + left * STEP_DEPTH));
+            multiply_block(sums, top, left, operands->a + top * STEP_DEPTH,
+                           (const Elements *)(operands->b + left * STEP_DEPTH));
 }

@@ -71,7 +71,7 @@ configure_host() {
 
 configure_sanitized() {
     configure_host
-    local sanitizers=(-fsanitize=address,undefined -fno-sanitize-recover=all)
+    local sanitizers=("-fsanitize=address,undefined" -fno-sanitize-recover=all)
     links "$compiler" 'int main(void) {}' "${sanitizers[@]}" || tools/packages.sh libclang-rt-19-dev ||
         refuse "missing the sanitizers' runtime for $compiler"
     flags="${flags/-O3/-O1} -g ${sanitizers[*]}"

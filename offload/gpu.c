@@ -34,6 +34,11 @@ static struct {
 
 static Device gpu = {.kind = "gpu", .name = "no GPU", .widest_team = WIDEST_TEAM};
 
+// The host's threads spin for 200 ms after a parallel loop, which slows the launches that follow.
+BEFORE_OPENMP static void let_idle_threads_sleep(void) {
+    setenv("KMP_BLOCKTIME", "2", false);
+}
+
 __attribute__((format(printf, 1, 2))) static bool unusable(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

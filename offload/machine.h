@@ -15,11 +15,11 @@
 // The thread_limit for a kernel that shapes its own teams. On a CPU it is 1.
 #define TEAM_WIDTH(threads) (threads)
 
-// Before a loop over independent elements of one thread: registers here, vector lanes on a CPU.
-#define SIDE_BY_SIDE UNROLL
+// A loop over independent elements of one thread: registers here, vector lanes on a CPU.
+#define SIMD_FOR UNROLLED_FOR
 
-// Before a loop over an array that is registers here, but too long to unroll on a CPU.
-#define IN_REGISTERS UNROLL
+// A loop over an array that is registers here, but too long to unroll on a CPU.
+#define REGISTER_FOR UNROLLED_FOR
 
 #define VECTOR_BYTES 16
 
@@ -38,6 +38,42 @@ typedef union {
     double reals[PTX_GENERATION ? WIDEST_TEAM / WARP : WIDEST_TEAM];
     int integers[PTX_GENERATION ? WIDEST_TEAM / WARP : WIDEST_TEAM];
 } TeamScratch;
+
+// A clause that caps each thread's registers, so that more teams share a multiprocessor: a team
+// that wide could have no more of its 65536. It works only when thread_limit is not a constant.
+#if defined(__NVPTX__)
+#define REGISTERS_AT_MOST(count) \
+    ompx_attribute(__attribute__((launch_bounds(65536 / (count) / 32 * 32))))
+#else
+#define REGISTERS_AT_MOST(count)
+#endif
+
+// `omp barrier` for a team of whole warps, without the runtime's checks of its own state.
+INLINE void team_barrier(int width) {
+#if PTX_GENERATION
+    __asm__ volatile("bar.sync 1, %0;" ::"r"(width) : "memory");
+#else
+#pragma omp barrier
+#endif
+}
+
+// Orders the accesses of a whole warp's lanes, which current GPUs may run out of step.
+INLINE void warp_barrier(void) {
+#if PTX_GENERATION
+    __nvvm_bar_warp_sync(0xffffffffU);
+#else
+#pragma omp barrier
+#endif
+}
+
+// omp_get_thread_num(), in a form that the compiler knows does not change at a barrier.
+INLINE unsigned team_thread(void) {
+#if defined(__NVPTX__)
+    return __nvvm_read_ptx_sreg_tid_x();
+#else
+    return omp_get_thread_num();
+#endif
+}
 
 // The device's own clock.
 INLINE int64_t clock_ns(void) {
@@ -70,7 +106,7 @@ INLINE double team_sum(double value, TeamScratch *scratch) {
     const int lane = thread % WARP;
     const int lanes = (int)smaller(WARP, width - thread + lane); // the last warp may be short
     const unsigned present = 0xffffffffU >> (WARP - lanes);
-    UNROLL for (int distance = WARP / 2; distance > 0; distance /= 2) {
+    UNROLLED_FOR (int distance = WARP / 2; distance > 0; distance /= 2) {
         const int low = __nvvm_shfl_sync_down_i32(present, __nvvm_d2i_lo(value), distance, 31);
         const int high = __nvvm_shfl_sync_down_i32(present, __nvvm_d2i_hi(value), distance, 31);
         value += lane + distance < lanes ? __nvvm_lohi_i2d(low, high) : 0;
@@ -83,6 +119,7 @@ INLINE double team_sum(double value, TeamScratch *scratch) {
     const int entries = width;
 #endif
 #pragma omp barrier
+#pragma GCC unroll 1
     for (int entry = 1; thread == 0 && entry < entries; entry++)
         value += scratch->reals[entry];
 #pragma omp barrier
@@ -91,10 +128,10 @@ INLINE double team_sum(double value, TeamScratch *scratch) {
 
 // The sum of the values of all threads before this one, for a team of whole warps.
 INLINE int team_prefix_sum(int value, TeamScratch *scratch) {
-    const int thread = omp_get_thread_num();
+    const int thread = (int)team_thread();
 #if PTX_GENERATION
     int through_here = value;
-    UNROLL for (int distance = 1; distance < WARP; distance *= 2) {
+    UNROLLED_FOR (int distance = 1; distance < WARP; distance *= 2) {
         const int below = __nvvm_shfl_sync_up_i32(0xffffffffU, through_here, distance, 0);
         through_here += thread % WARP >= distance ? below : 0;
     }
@@ -108,6 +145,7 @@ INLINE int team_prefix_sum(int value, TeamScratch *scratch) {
     const int entries_before = thread;
 #endif
 #pragma omp barrier
+#pragma GCC unroll 1
     for (int entry = 0; entry < entries_before; entry++)
         before += scratch->integers[entry];
 #pragma omp barrier
@@ -117,10 +155,10 @@ INLINE int team_prefix_sum(int value, TeamScratch *scratch) {
 // counters[digit]++ for each lane of a whole warp, as if in lane order. The digit has 8 bits, and
 // each warp has its own counters.
 INLINE int warp_claim(int *counters, int digit, TeamScratch *scratch) {
-    const int lane = omp_get_thread_num() % WARP;
+    const int lane = (int)(team_thread() % WARP);
 #if PTX_GENERATION
     unsigned same = 0xffffffffU; // the lanes that hold this digit, found a bit at a time
-    UNROLL for (int bit = 0; bit < 8; bit++) {
+    UNROLLED_FOR (int bit = 0; bit < 8; bit++) {
         unsigned agreeing;
         __asm__ volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0;"
                          "  vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
@@ -129,10 +167,10 @@ INLINE int warp_claim(int *counters, int digit, TeamScratch *scratch) {
         same &= agreeing;
     }
     const int ticket = counters[digit] + __builtin_popcount(same & ((1U << lane) - 1));
-    __nvvm_bar_warp_sync(0xffffffffU);
+    warp_barrier();
     if (same >> lane == 1)
         counters[digit] = ticket + 1;
-    __nvvm_bar_warp_sync(0xffffffffU);
+    warp_barrier();
 #else
     int *digits = scratch->integers + omp_get_thread_num() - lane;
     digits[lane] = digit;

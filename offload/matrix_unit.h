@@ -12,26 +12,17 @@
 
 #include "machine.h"
 
-#ifdef MM_SHAPE
-#if ELEMENT_BYTES == 8
-enum { MM_F64, STEP_DEPTH = 4, A_GROUP = 2, A_RUN = 1, B_GROUP = 2, B_RUN = 1 };
-#elif ELEMENT_BYTES == 4
-enum { MM_F32, STEP_DEPTH = 1, A_GROUP = 4, A_RUN = 1, B_GROUP = 4, B_RUN = 1 };
-#else
-enum { MM_I8, STEP_DEPTH = 32, A_GROUP = 2, A_RUN = 4, B_GROUP = 2, B_RUN = 8 };
-#endif
-#else
-// A team has at most 48 KB of team memory, which sets the stages.
+// A team has at most 48 KB of team memory, which sets the stages. Two teams of four warps share a
+// multiprocessor and fill each other's pauses; float64 would ask too much of the cache that way.
 #if ELEMENT_BYTES == 8
 enum { WARPS_DOWN = 2, WARPS_ACROSS = 4, OWN_SUM_COLUMNS = 8, STAGE_STEPS = 1, STAGES = 5 };
 enum { STEP_DEPTH = 4, A_GROUP = 2, A_RUN = 1, B_GROUP = 2, B_RUN = 1 };
 #elif ELEMENT_BYTES == 4
-enum { WARPS_DOWN = 2, WARPS_ACROSS = 4, OWN_SUM_COLUMNS = 16, STAGE_STEPS = 8, STAGES = 3 };
+enum { WARPS_DOWN = 2, WARPS_ACROSS = 2, OWN_SUM_COLUMNS = 16, STAGE_STEPS = 8, STAGES = 4 };
 enum { STEP_DEPTH = 1, A_GROUP = 4, A_RUN = 1, B_GROUP = 4, B_RUN = 1 };
 #else
-enum { WARPS_DOWN = 2, WARPS_ACROSS = 4, OWN_SUM_COLUMNS = 16, STAGE_STEPS = 1, STAGES = 3 };
+enum { WARPS_DOWN = 2, WARPS_ACROSS = 2, OWN_SUM_COLUMNS = 16, STAGE_STEPS = 1, STAGES = 5 };
 enum { STEP_DEPTH = 32, A_GROUP = 2, A_RUN = 4, B_GROUP = 2, B_RUN = 8 };
-#endif
 #endif
 
 // A warp's lanes form a grid of 8 by 4, as the mma instructions have them.
@@ -50,25 +41,33 @@ typedef struct {
 } Sums;
 
 INLINE unsigned warp_top(void) {
-    return (unsigned)omp_get_thread_num() / WARP / WARPS_ACROSS * WARP_ROWS;
+    return team_thread() / WARP / WARPS_ACROSS * WARP_ROWS;
 }
 
 INLINE unsigned warp_left(void) {
-    return (unsigned)omp_get_thread_num() / WARP % WARPS_ACROSS * WARP_COLUMNS;
+    return team_thread() / WARP % WARPS_ACROSS * WARP_COLUMNS;
+}
+
+// Both count from the thread's first row or column.
+INLINE int row_offset(int i) {
+    return i / A_GROUP * 8 * A_GROUP + i % A_GROUP;
+}
+
+INLINE int column_offset(int j) {
+    return j / 4 * 16 + j % 4;
 }
 
 INLINE int sum_row(int i) {
-    const unsigned lane_row = (unsigned)omp_get_thread_num() % WARP / 4;
-    return (int)(warp_top() + lane_row * A_GROUP) + i / A_GROUP * 8 * A_GROUP + i % A_GROUP;
+    return (int)(warp_top() + team_thread() % WARP / 4 * A_GROUP) + row_offset(i);
 }
 
 INLINE int sum_column(int j) {
-    const unsigned lane_column = (unsigned)omp_get_thread_num() % 4;
-    return (int)(warp_left() + lane_column * 4) + j / 4 * 16 + j % 4;
+    return (int)(warp_left() + team_thread() % 4 * 4) + column_offset(j);
 }
 
 INLINE unsigned packed_slot(unsigned line, unsigned k, unsigned group, unsigned run) {
-    return (line / group * (STEP_DEPTH / run) + k / run) * group * run + line % group * run + k % run;
+    return (line / group * (STEP_DEPTH / run) + k / run) * group * run + line % group * run +
+           k % run;
 }
 
 #if (ELEMENT_BYTES == 8 && PTX_GENERATION >= 900) || (ELEMENT_BYTES == 1 && PTX_GENERATION >= 800)
@@ -80,10 +79,10 @@ typedef struct {
 } Operands;
 
 INLINE void load_operands(Operands *operands, const Bytes *a, const Bytes *b) {
-    const unsigned lane = (unsigned)omp_get_thread_num() % WARP;
-    UNROLL for (int m = 0; m < WARP_ROWS / 16; m++)
+    const unsigned lane = team_thread() % WARP;
+    UNROLLED_FOR (int m = 0; m < WARP_ROWS / 16; m++)
         operands->a[m] = (a + warp_top() / 16 * WARP + lane)[m * WARP];
-    UNROLL for (int m = 0; m < WARP_COLUMNS / 16; m++)
+    UNROLLED_FOR (int m = 0; m < WARP_COLUMNS / 16; m++)
         operands->b[m] = (b + warp_left() / 16 * WARP + lane)[m * WARP];
 }
 
@@ -92,21 +91,24 @@ INLINE void mma(Total *upper, Total *lower, Bytes a, Bytes b, int half) {
 #if ELEMENT_BYTES == 8
     __asm__ volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
                      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-                     : "+d"(upper[half]), "+d"(upper[half + 2]), "+d"(lower[half]), "+d"(lower[half + 2])
+                     : "+d"(upper[half]), "+d"(upper[half + 2]), "+d"(lower[half]),
+                       "+d"(lower[half + 2])
                      : "d"(((Doubles)a)[0]), "d"(((Doubles)a)[1]), "d"(((Doubles)b)[half]));
 #else
-    __asm__ volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 "
-                     "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                     : "+r"(upper[half]), "+r"(upper[half + 2]), "+r"(lower[half]), "+r"(lower[half + 2])
-                     : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[2 * half]), "r"(b[2 * half + 1]));
+    __asm__ volatile(
+        "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+r"(upper[half]), "+r"(upper[half + 2]), "+r"(lower[half]), "+r"(lower[half + 2])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[2 * half]), "r"(b[2 * half + 1]));
 #endif
 }
 
 INLINE void multiply_add(Sums *sums, const Operands *operands) {
-    UNROLL for (int i = 0; i < WARP_ROWS / 16; i++)
-        UNROLL for (int j = 0; j < WARP_COLUMNS / 16; j++)
-            UNROLL for (int half = 0; half < 2; half++)
-                mma(&sums->at[2 * i][4 * j], &sums->at[2 * i + 1][4 * j], operands->a[i], operands->b[j], half);
+    UNROLLED_FOR (int i = 0; i < WARP_ROWS / 16; i++)
+        UNROLLED_FOR (int j = 0; j < WARP_COLUMNS / 16; j++)
+            UNROLLED_FOR (int half = 0; half < 2; half++)
+                mma(&sums->at[2 * i][4 * j], &sums->at[2 * i + 1][4 * j], operands->a[i],
+                    operands->b[j], half);
 }
 
 #else
@@ -118,20 +120,22 @@ typedef struct {
 
 INLINE void load_operands(Operands *operands, const Bytes *a, const Bytes *b) {
     enum { PER = VECTOR_BYTES / sizeof(Element) };
-    const Element *own_a = (const Element *)(a + packed_slot(sum_row(0), 0, A_GROUP, A_RUN) / PER);
-    const Element *own_b = (const Element *)(b + packed_slot(sum_column(0), 0, B_GROUP, B_RUN) / PER);
+    const Element *own_a = __builtin_assume_aligned(
+        a + packed_slot(sum_row(0), 0, A_GROUP, A_RUN) / PER, VECTOR_BYTES);
+    const Element *own_b = __builtin_assume_aligned(
+        b + packed_slot(sum_column(0), 0, B_GROUP, B_RUN) / PER, VECTOR_BYTES);
     for (int k = 0; k < STEP_DEPTH; k++) {
-        UNROLL for (int i = 0; i < OWN_SUM_ROWS; i++)
-            operands->a[k][i] = own_a[packed_slot(sum_row(i) - sum_row(0), k, A_GROUP, A_RUN)];
-        UNROLL for (int j = 0; j < OWN_SUM_COLUMNS; j++)
-            operands->b[k][j] = own_b[packed_slot(sum_column(j) - sum_column(0), k, B_GROUP, B_RUN)];
+        UNROLLED_FOR (int i = 0; i < OWN_SUM_ROWS; i++)
+            operands->a[k][i] = own_a[packed_slot(row_offset(i), k, A_GROUP, A_RUN)];
+        UNROLLED_FOR (int j = 0; j < OWN_SUM_COLUMNS; j++)
+            operands->b[k][j] = own_b[packed_slot(column_offset(j), k, B_GROUP, B_RUN)];
     }
 }
 
 INLINE void multiply_add(Sums *sums, const Operands *operands) {
     for (int k = 0; k < STEP_DEPTH; k++)
-        UNROLL for (int i = 0; i < OWN_SUM_ROWS; i++)
-            UNROLL for (int j = 0; j < OWN_SUM_COLUMNS; j++)
+        UNROLLED_FOR (int i = 0; i < OWN_SUM_ROWS; i++)
+            UNROLLED_FOR (int j = 0; j < OWN_SUM_COLUMNS; j++)
                 sums->at[i][j] += (Total)operands->a[k][i] * operands->b[k][j];
 }
 

@@ -101,12 +101,11 @@ configure_offload() {
     choose_architectures
     machine=offload
     cuda_version=$(cuda_release "$cuda")
-    # The two assumptions let the compiler drop the device runtime's bookkeeping. Each file links
-    # that runtime in as bitcode, so -foffload-lto would gain nothing, and it takes minutes.
+    # Link-time optimisation and the two assumptions drop the device runtime's bookkeeping.
     flags="-O3 $(cpu_flag portable) -fopenmp -fopenmp-targets=nvptx64-nvidia-cuda --offload-arch=$architectures"
     flags="${flags/-march=/-Xarch_host -march=}"
     flags="${flags/-mprefer/-Xarch_host -mprefer}"
-    flags+=" -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism"
+    flags+=" -foffload-lto -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism"
     flags+=" --cuda-path=${cuda/#$PWD\//} --libomptarget-nvptx-bc-path=$(llvm_libraries "$compiler")"
     flags+=" -Wno-unknown-cuda-version -Wno-unused-command-line-argument"
     libraries=$(runtime_flags "$compiler")

@@ -12,7 +12,8 @@ static int64_t landmark_index(int64_t elements, int64_t place) {
     const int64_t half = AROUND_LANDMARK / 2;
     const int64_t starts[LANDMARKS] = {0, elements - AROUND_LANDMARK, (1LL << 31) - half,
                                        (1LL << 32) - half};
-    return smaller(larger(starts[place / AROUND_LANDMARK] + place % AROUND_LANDMARK, 0), elements - 1);
+    return smaller(larger(starts[place / AROUND_LANDMARK] + place % AROUND_LANDMARK, 0),
+                   elements - 1);
 }
 
 // A share of a matrix's samples lies along its last row and column, where tiles are ragged.
@@ -99,5 +100,6 @@ Sample answer_at(const Answers *answers, const Array *array, int a, int64_t plac
         return answers->samples[a][place];
     if (answers->method == EVERY_ELEMENT)
         return (Sample){place, answers->workload->expect(&answers->known, a, place)};
-    return (Sample){place, {element_get(answers->known.array[a], array->type, place), answers->bound[a]}};
+    return (Sample){place,
+                    {element_get(answers->known.array[a], array->type, place), answers->bound[a]}};
 }

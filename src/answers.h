@@ -12,9 +12,9 @@ typedef struct {
 typedef struct {
     const Workload *workload;
     Method method;
-    Problem known;             // the inputs for expect, or the reference's results
-    void *copies[MAX_ARRAYS];  // the arrays of `known` that are the check's own
-    double bound[MAX_ARRAYS];  // REFERENCE_RUN
+    Problem known;               // the inputs for expect, or the reference's results
+    void *copies[MAX_ARRAYS];    // the arrays of `known` that are the check's own
+    double bound[MAX_ARRAYS];    // REFERENCE_RUN
     Sample *samples[MAX_ARRAYS]; // SAMPLED
     int64_t sample_count[MAX_ARRAYS];
 } Answers;

@@ -7,7 +7,8 @@
 // What follows "--name" in the next argument, or NULL.
 static const char *after_name(const Arguments *arguments, const char *name) {
     const char *argument = *arguments->next;
-    const bool matches = strncmp(argument, "--", 2) == 0 && strncmp(argument + 2, name, strlen(name)) == 0;
+    const bool matches =
+        strncmp(argument, "--", 2) == 0 && strncmp(argument + 2, name, strlen(name)) == 0;
     return matches ? argument + 2 + strlen(name) : NULL;
 }
 
@@ -31,7 +32,8 @@ const char *take_value(Arguments *arguments, const char *name) {
 }
 
 void reject_argument(const Arguments *arguments) {
-    fail(EXIT_USAGE, "unknown option '%s'; see offbench %s --help", *arguments->next, arguments->command);
+    fail(EXIT_USAGE, "unknown option '%s'; see offbench %s --help", *arguments->next,
+         arguments->command);
 }
 
 bool asks_for_help(const Arguments *arguments) {

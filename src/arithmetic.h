@@ -8,9 +8,9 @@
 #define INLINE static inline __attribute__((always_inline))
 
 #if defined(__clang__)
-#define UNROLL _Pragma("unroll")
+#define UNROLLED_FOR _Pragma("unroll") for
 #else
-#define UNROLL _Pragma("GCC unroll 32")
+#define UNROLLED_FOR _Pragma("GCC unroll 32") for
 #endif
 
 INLINE int64_t smaller(int64_t a, int64_t b) {

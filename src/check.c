@@ -18,7 +18,8 @@ static void reject(Verdict *verdict, const Array *array, const void *data, int64
     else
         snprintf(place, sizeof place, "[%ld]", index);
     if (expected)
-        snprintf(detail, sizeof detail, "but should be %.17g within %.3g", expected->value, expected->bound);
+        snprintf(detail, sizeof detail, "but should be %.17g within %.3g", expected->value,
+                 expected->bound);
     snprintf(verdict->mismatch, sizeof verdict->mismatch, "%s%s is %.17g, %s", array->name, place,
              element_get(data, array->type, index), expected ? detail : complaint);
 }
@@ -29,8 +30,8 @@ static void compare(Verdict *verdict, const Answers *answers, const Storage *sto
     int64_t first_wrong = count;
     double largest_error = verdict->largest_error;
     double largest_share = verdict->largest_share;
-#pragma omp parallel for num_threads(host_threads()) schedule(guided) \
-    reduction(min : first_wrong) reduction(max : largest_error, largest_share)
+#pragma omp parallel for num_threads(host_threads()) schedule(guided) reduction(min : first_wrong) \
+    reduction(max : largest_error, largest_share)
     for (int64_t place = 0; place < count; place++) {
         const Sample answer = answer_at(answers, array, a, place);
         const double found = element_get(storage->host[a], array->type, answer.index);
@@ -63,7 +64,8 @@ static bool is_spoiled(const Answers *answers, const Storage *storage, int a, in
 }
 
 // Samples would miss a single NaN, infinity or unwritten element, so look at all for those.
-static void search_for_spoiled(Verdict *verdict, const Answers *answers, const Storage *storage, int a) {
+static void search_for_spoiled(Verdict *verdict, const Answers *answers, const Storage *storage,
+                               int a) {
     const Array *array = &storage->arrays.at[a];
     const int64_t elements = array_elements(array);
     int64_t first = elements;
@@ -84,7 +86,8 @@ static void audit(Verdict *verdict, const Point *point, const Storage *storage, 
                "where the audit of the whole array failed");
 }
 
-static void judge(Verdict *verdict, const Answers *answers, const Point *point, const Storage *storage) {
+static void judge(Verdict *verdict, const Answers *answers, const Point *point,
+                  const Storage *storage) {
     verdict->compared = verdict->elements = 0;
     for (int a = 0; a < storage->count; a++) {
         if (!is_result(&storage->arrays.at[a]))

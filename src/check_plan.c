@@ -43,7 +43,8 @@ static CheckPlan plan_without_expect(const Point *point) {
     const bool slow = work_of_reference(workload, &problem) > WHOLE_CHECK_WORK / 100;
     if (workload->audit && (point_is_reference(point) || (slow && !full)))
         return (CheckPlan){.method = AUDIT, .steps = problem.steps};
-    while (!full && problem.steps > 2 && work_of_reference(workload, &problem) > 10 * WHOLE_CHECK_WORK)
+    while (!full && problem.steps > 2 &&
+           work_of_reference(workload, &problem) > 10 * WHOLE_CHECK_WORK)
         problem.steps = pieces_of(problem.steps, 2);
     return (CheckPlan){.method = REFERENCE_RUN, .steps = problem.steps};
 }

@@ -34,7 +34,8 @@ static int64_t parse_size(int argc, char **argv) {
     char *end = NULL;
     const double n = argc == 2 ? strtod(argv[1], &end) : 0;
     if (!(n >= 1 && n < 0x1p62) || n != floor(n) || *end)
-        fail(EXIT_USAGE, "usage: %s N, where N is a whole number, 1 or more", program_invocation_short_name);
+        fail(EXIT_USAGE, "usage: %s N, where N is a whole number, 1 or more",
+             program_invocation_short_name);
     return (int64_t)n;
 }
 
@@ -46,7 +47,8 @@ int main(int argc, char **argv) {
     point.problem.option[INIT] = ONES;
     const Device *device = device_open(true);
     if (device->problem[0])
-        fprintf(stderr, "%s: running on the CPU, as no GPU is usable: %s\n", program_invocation_short_name, device->problem);
+        fprintf(stderr, "%s: running on the CPU, as no GPU is usable: %s\n",
+                program_invocation_short_name, device->problem);
     char reason[320] = "the host refused the memory";
     Storage storage;
     if (!fit_point(&point, reason, sizeof reason) || !storage_create(&storage, &point))

@@ -57,7 +57,8 @@ static double cache_bytes(void) {
         double bytes = 0;
         for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
             char folder[96];
-            snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/cache/index%d", cpu, level);
+            snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/cache/index%d", cpu,
+                     level);
             if (number_after(folder, "shared_cpu_list", "", -1) == cpu)
                 bytes += 1024 * number_after(folder, "size", "", 0);
         }
@@ -96,7 +97,8 @@ static double room_in_cgroup(const CgroupFiles *files, char *group) {
     for (char *cut = group + strlen(group); cut; cut = strrchr(group, '/')) {
         *cut = '\0';
         char folder[PATH_MAX];
-        snprintf(folder, sizeof folder, "%s%s%s", root ? root : "/sys/fs/cgroup", files->mount, group);
+        snprintf(folder, sizeof folder, "%s%s%s", root ? root : "/sys/fs/cgroup", files->mount,
+                 group);
         const double used = number_after(folder, files->usage, "", 0) -
                             number_after(folder, "memory.stat", files->reclaimable, 0);
         room = fmin(room, number_after(folder, files->limit, "", INFINITY) - used);

@@ -32,7 +32,8 @@ static double seconds_of(const Point *pilot) {
 
 // Grows a small version of the point until it takes a measurable time, and scales by the work.
 double estimate_seconds(const Point *point) {
-    const double at_worst = work_of(point) / SLOWEST_RATE + (double)point->problem.steps * SLOWEST_STEP;
+    const double at_worst =
+        work_of(point) / SLOWEST_RATE + (double)point->problem.steps * SLOWEST_STEP;
     if (at_worst <= point->settings->limit_seconds)
         return 0;
     Point pilot = *point;

@@ -9,7 +9,7 @@ typedef struct {
     bool leaves_host, traced;
 } Stopwatch;
 
-// A copy just before a launch delays it, so the device's trace moves only when it is of use.
+// The team shape is known after the checked run, so later runs fetch the trace only for its spans.
 static Stopwatch stopwatch_start(const Storage *storage, bool checked) {
     const bool leaves_host = storage->leaves_host;
     timeline_reset(leaves_host && checked);

@@ -8,7 +8,8 @@
 
 void fail(int status, const char *format, ...) {
     fflush(stdout);
-    fprintf(stderr, "%s%s: ", isatty(STDERR_FILENO) ? "\r\033[K" : "", program_invocation_short_name);
+    fprintf(stderr, "%s%s: ", isatty(STDERR_FILENO) ? "\r\033[K" : "",
+            program_invocation_short_name);
     va_list arguments;
     va_start(arguments, format);
     vfprintf(stderr, format, arguments);

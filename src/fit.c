@@ -66,7 +66,8 @@ static void explain(const Point *point, Room room, char *reason, size_t reason_s
     const bool device_is_short = needs.device > room.device;
     const double needed = device_is_short ? needs.device : needs.host;
     const double available = device_is_short ? room.device : room.host.bytes;
-    snprintf(reason, reason_size, "does not fit in %s: %s%.0f bytes needed (%s), %.0f available (%s)",
+    snprintf(reason, reason_size,
+             "does not fit in %s: %s%.0f bytes needed (%s), %.0f available (%s)",
              device_is_short ? "device memory" : room.host.set_by,
              point->size > (double)point->problem.n ? "over " : "", needed,
              with_prefix(needed, "B").text, available, with_prefix(available, "B").text);
@@ -83,7 +84,8 @@ bool fit_point(Point *point, char *reason, size_t reason_size) {
         !point->settings->save) {
         // The host's share is kept small: it is shared with other programs.
         const double for_host = fmin(room.host.bytes / 2, 1e9);
-        point->workload->shrink(&point->problem, point_leaves_host(point) ? room.device / 2 : for_host);
+        point->workload->shrink(&point->problem,
+                                point_leaves_host(point) ? room.device / 2 : for_host);
     }
     if (fits(point, room))
         return true;

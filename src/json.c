@@ -80,7 +80,8 @@ void json_number(Json *json, const char *key, double value) {
         json_null(json, key);
         return;
     }
-    snprintf(digits, sizeof digits, value == floor(value) && fabs(value) < 1e20 ? "%.0f" : "%.15g", value);
+    snprintf(digits, sizeof digits, value == floor(value) && fabs(value) < 1e20 ? "%.0f" : "%.15g",
+             value);
     if (strtod(digits, NULL) != value)
         snprintf(digits, sizeof digits, "%.17g", value);
     fputs(digits, next_value(json, key));

@@ -12,7 +12,7 @@ typedef struct {
 } Json;
 
 void json_begin(Json *json);
-char *json_end(Json *json); // the line with its newline, for the caller to free
+char *json_end(Json *json);  // the line with its newline, for the caller to free
 void json_print(Json *json); // ends it and prints it
 
 void json_open(Json *json, const char *key, char bracket);

@@ -9,14 +9,16 @@
 #include "units.h"
 
 static bool is_declined(const Point *point, Result *result) {
-    const char *reason = point->workload->declines ? point->workload->declines(&point->problem) : NULL;
+    const char *reason =
+        point->workload->declines ? point->workload->declines(&point->problem) : NULL;
     if (!reason && point->variant.declines)
         reason = point->variant.declines(&point->problem);
     const int widest = device_get()->widest_team;
     if (reason)
         snprintf(result->reason, sizeof result->reason, "%s", reason);
     else if (!point->variant.fixed_team && widest && point->block > widest)
-        snprintf(result->reason, sizeof result->reason, "a team has at most %d threads here", widest);
+        snprintf(result->reason, sizeof result->reason, "a team has at most %d threads here",
+                 widest);
     else if (point->threads > cpu_thread_limit())
         snprintf(result->reason, sizeof result->reason, "only %d CPU threads are available",
                  cpu_thread_limit());
@@ -27,9 +29,10 @@ static bool takes_too_long(const Point *point, Result *result) {
     const double seconds = point->settings->force ? 0 : estimate_seconds(point);
     if (seconds <= point->settings->limit_seconds)
         return false;
-    snprintf(result->reason, sizeof result->reason,
-             "one run would take about %s by estimate, over the limit of %s; --force runs it anyway",
-             as_duration(seconds).text, as_duration(point->settings->limit_seconds).text);
+    snprintf(
+        result->reason, sizeof result->reason,
+        "one run would take about %s by estimate, over the limit of %s; --force runs it anyway",
+        as_duration(seconds).text, as_duration(point->settings->limit_seconds).text);
     return true;
 }
 
@@ -78,7 +81,8 @@ static void check_and_time(const Point *point, Storage *storage, Result *result)
     result->team = granted_team(point, &result->verdict.run);
     if (result->team.threads_needed) {
         snprintf(result->reason, sizeof result->reason,
-                 "it needs teams of %d threads, and OpenMP granted fewer", result->team.threads_needed);
+                 "it needs teams of %d threads, and OpenMP granted fewer",
+                 result->team.threads_needed);
         return;
     }
     result->checked = true;

@@ -64,7 +64,8 @@ static void parse_type(Source *source, const char *text) {
     const long width = *text ? strtol(text + 1, NULL, 10) : 0;
     if (!*text || !strchr("fiub", *text) ||
         !(width == 8 || width == 4 || width == 2 || (width == 1 && *text != 'f')))
-        fail(EXIT_USAGE, "%s: its element type '%.*s' is not a plain real or integer of up to 64 bits",
+        fail(EXIT_USAGE,
+             "%s: its element type '%.*s' is not a plain real or integer of up to 64 bits",
              source->path, (int)smaller(16, (int64_t)strcspn(text, "'\"")), text);
     source->width = (int)width;
 }
@@ -89,7 +90,8 @@ static void require_all_data(const Source *source) {
     fstat(fileno(source->stream), &status);
     const double present = (double)(status.st_size - ftell(source->stream));
     if (present < wanted)
-        fail(EXIT_USAGE, "%s: the file is cut short: its shape needs %.0f bytes of data, and it has %.0f",
+        fail(EXIT_USAGE,
+             "%s: the file is cut short: its shape needs %.0f bytes of data, and it has %.0f",
              source->path, wanted, present);
 }
 
@@ -116,8 +118,10 @@ static void require_shape(const Source *source, const Array *array) {
     for (int axis = 0; axis < source->axes; axis++)
         snprintf(found + strlen(found), 24, "%s%ld", axis ? ", " : "", source->shape[axis]);
     char wanted[48];
-    snprintf(wanted, sizeof wanted, array->columns ? "%ld, %ld" : "%ld", array->rows, array->columns);
-    fail(EXIT_USAGE, "%s: wrong shape (%s); %s must be (%s)", source->path, found, array->name, wanted);
+    snprintf(wanted, sizeof wanted, array->columns ? "%ld, %ld" : "%ld", array->rows,
+             array->columns);
+    fail(EXIT_USAGE, "%s: wrong shape (%s); %s must be (%s)", source->path, found, array->name,
+         wanted);
 }
 
 int64_t npy_rows(const char *folder, const char *name) {
@@ -167,7 +171,8 @@ static bool can_hold(Type type, double value) {
     return value == floor(value) && value >= -limit && value < limit;
 }
 
-static void store(const Source *source, const Array *array, void *data, int64_t place, double value) {
+static void store(const Source *source, const Array *array, void *data, int64_t place,
+                  double value) {
     const int64_t index = source->fortran_order && array->columns
                               ? place % array->rows * array->columns + place / array->rows
                               : place;

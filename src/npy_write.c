@@ -19,7 +19,8 @@ static bool write_file(FILE *stream, const Array *array, const void *data) {
         [F64] = "<f8", [F32] = "<f4", [I64] = "<i8", [I32] = "<i4", [I8] = "|i1"};
     char shape[48];
     char text[TEXT_BYTES];
-    snprintf(shape, sizeof shape, array->columns ? "%ld, %ld" : "%ld,", array->rows, array->columns);
+    snprintf(shape, sizeof shape, array->columns ? "%ld, %ld" : "%ld,", array->rows,
+             array->columns);
     snprintf(text, sizeof text, "{'descr': '%s', 'fortran_order': False, 'shape': (%s), }",
              DESCRIPTIONS[array->type], shape);
     fprintf(stream, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, TEXT_BYTES, 0, TEXT_BYTES - 1, text);
@@ -62,6 +63,6 @@ void npy_prepare_folder(const char *folder, double bytes) {
         return;
     const double available = (double)disk.f_bavail * (double)disk.f_frsize;
     if (available < bytes)
-        fail(EXIT_USAGE, "no space in %s: the arrays need %.0f bytes, and %.0f are available", folder,
-             bytes, available);
+        fail(EXIT_USAGE, "no space in %s: the arrays need %.0f bytes, and %.0f are available",
+             folder, bytes, available);
 }

@@ -41,7 +41,8 @@ static void append(const char *path, const char *line) {
     if ((was_cut_off && !write_all("\n")) || !write_all(line)) {
         const int cause = errno;
         (void)!ftruncate(file, size);
-        fail(EXIT_USAGE, "cannot write %s: %s; its earlier records are intact", path, strerror(cause));
+        fail(EXIT_USAGE, "cannot write %s: %s; its earlier records are intact", path,
+             strerror(cause));
     }
     flock(file, LOCK_UN);
 }

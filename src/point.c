@@ -1,5 +1,8 @@
 #include "point.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "device.h"
 #include "registry.h"
 
@@ -54,8 +57,15 @@ bool point_leaves_host(const Point *point) {
     return !point_is_reference(point) && device_get()->own_memory;
 }
 
+bool has_matrix_units(Type type) {
+    const char *generation = device_get()->generation;
+    const long number = *generation ? strtol(generation + strlen("sm_"), NULL, 10) : 0;
+    return (type == F64 && number >= 90) || (type == I8 && number >= 80);
+}
+
 Cost point_cost(const Point *point) {
-    Cost (*cost)(const Problem *) = point->variant.cost ? point->variant.cost : point->workload->cost;
+    Cost (*cost)(const Problem *) =
+        point->variant.cost ? point->variant.cost : point->workload->cost;
     if (point->data == RESIDENT)
         return cost(&point->problem);
     // A call for each step cannot share a pass over memory between steps.

@@ -38,6 +38,9 @@ void point_set_size(Point *point, double size);
 
 bool point_is_reference(const Point *point);
 bool point_leaves_host(const Point *point); // runs on a device with its own memory
+// Whether matrix_unit.h has an instruction for this type on this device.
+bool has_matrix_units(Type type);
+
 Cost point_cost(const Point *point);
 
 // The range of --size, with its default in this build.

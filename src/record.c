@@ -103,7 +103,10 @@ static void record_point(Json *json, const Point *point) {
 static void record_work(Json *json, const Result *result) {
     const Point *point = &result->point;
     const double transfers = point->data == RESIDENT ? 1 : (double)point->problem.steps;
-    record_variant_traits(json, &point->variant);
+    Variant as_run = point->variant;
+    as_run.primitives |= as_run.matrix_units;
+    as_run.matrix_units &= has_matrix_units(result->cost.type);
+    record_variant_traits(json, &as_run);
     json_number(json, "flops", result->cost.flops);
     json_number(json, "bytes", result->cost.bytes);
     json_number(json, "items", result->cost.items);
@@ -113,7 +116,8 @@ static void record_work(Json *json, const Result *result) {
     json_flag(json, "fits_in_cache", result_fits_in_cache(result));
     json_number(json, "upload_bytes", transfers * result->footprint.upload);
     json_number(json, "download_bytes", transfers * result->footprint.download);
-    const Facts facts = point->workload->facts ? point->workload->facts(&point->problem) : (Facts){0};
+    const Facts facts =
+        point->workload->facts ? point->workload->facts(&point->problem) : (Facts){0};
     json_open(json, "facts", '{');
     for (int f = 0; f < MAX_FACTS && facts.at[f].name; f++)
         json_number(json, facts.at[f].name, facts.at[f].value);
@@ -158,8 +162,10 @@ static double task_span(const Result *result, int task) {
 }
 
 double task_seconds(const Result *result, int task) {
-    const double production = result->timeline.production_seconds / (double)result->point.problem.steps;
-    return task_span(result, task) - (result->point.workload->tasks[task].spans_production ? production : 0);
+    const double production =
+        result->timeline.production_seconds / (double)result->point.problem.steps;
+    return task_span(result, task) -
+           (result->point.workload->tasks[task].spans_production ? production : 0);
 }
 
 static void record_functions(Json *json, const Result *result) {

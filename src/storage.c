@@ -21,7 +21,8 @@ static bool is_address_only(const Storage *storage, int a) {
 }
 
 static void *reserve_addresses(size_t bytes) {
-    void *start = mmap(NULL, bytes + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *start =
+        mmap(NULL, bytes + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return start == MAP_FAILED ? NULL : start;
 }
 
@@ -88,7 +89,8 @@ bool storage_create(Storage *storage, const Point *point) {
                          .leaves_host = point_leaves_host(point)};
     for (int a = 0; a < array_count(&storage->arrays); a++) {
         const size_t bytes = bytes_of(storage, a);
-        storage->host[a] = is_address_only(storage, a) ? reserve_addresses(bytes) : allocate_pages(bytes);
+        storage->host[a] =
+            is_address_only(storage, a) ? reserve_addresses(bytes) : allocate_pages(bytes);
         if (!storage->host[a]) {
             storage_destroy(storage);
             return false;
@@ -166,8 +168,10 @@ static bool is_on_device(const Storage *storage, int a) {
 void storage_map(Storage *storage) {
     for (int a = 0; !storage->mapped && a < storage->count; a++)
         if (is_on_device(storage, a) && !device_allocate(storage->host[a], bytes_of(storage, a)))
-            fail(EXIT_MACHINE, "the device has %.0f bytes available, but %s needs %zu; is another "
-                 "program using it?", device_free_bytes(), storage->arrays.at[a].name, bytes_of(storage, a));
+            fail(EXIT_MACHINE,
+                 "the device has %.0f bytes available, but %s needs %zu; is another "
+                 "program using it?",
+                 device_free_bytes(), storage->arrays.at[a].name, bytes_of(storage, a));
     storage->mapped = true;
 }
 

@@ -19,9 +19,11 @@ void sweep_describe(Sweep *sweep, const Workload *workload) {
     axis[SIZE_AXIS] = size_parameter(workload);
     axis[SEED_AXIS] = (Parameter){"seed", "of the generated inputs", 1, 0, 0x1p53 - 1};
     axis[MEMORY_AXIS] = (Parameter){"memory", "the host's arrays", .choices = MEMORY_NAMES};
-    axis[VARIANT_AXIS] = (Parameter){"variant", "or all", default_variant(workload), .choices = sweep->variant_names};
+    axis[VARIANT_AXIS] = (Parameter){"variant", "or all", default_variant(workload),
+                                     .choices = sweep->variant_names};
     axis[STEPS_AXIS] = (Parameter){"steps", "steps in one timed run", 1, 1, 1e15};
-    axis[DATA_AXIS] = (Parameter){"data", "stays on the device, or is copied in every step", .choices = DATA_NAMES};
+    axis[DATA_AXIS] = (Parameter){"data", "stays on the device, or is copied in every step",
+                                  .choices = DATA_NAMES};
     axis[THREADS_AXIS] = (Parameter){"threads", "CPU threads; 0 for all", 0, 0, 1 << 16};
     axis[BLOCK_AXIS] = BLOCK_PARAMETER;
     memcpy(axis + FIRST_OPTION_AXIS, workload->options, sizeof workload->options);
@@ -48,7 +50,8 @@ bool take_common_setting(Arguments *arguments, Settings *settings) {
         settings->spin = false;
     else
         return take_path(arguments, "out", &settings->out) ||
-               take_number(arguments, (Parameter){"budget", .most = 1e6, .real = true}, &settings->budget_seconds);
+               take_number(arguments, (Parameter){"budget", .most = 1e6, .real = true},
+                           &settings->budget_seconds);
     return true;
 }
 
@@ -61,11 +64,14 @@ static bool take_run_setting(Arguments *arguments, Settings *settings) {
         settings->dry_run = true;
     else if (take_number(arguments, (Parameter){"verify", .choices = VERIFY}, &number))
         settings->verify_full = number == 1;
-    else if (take_number(arguments, (Parameter){"repeats", .least = 1, .most = MOST_SAMPLES_TIMED}, &number))
+    else if (take_number(arguments, (Parameter){"repeats", .least = 1, .most = MOST_SAMPLES_TIMED},
+                         &number))
         settings->repeats = (int)number;
     else
-        return take_path(arguments, "load", &settings->load) || take_path(arguments, "save", &settings->save) ||
-               take_number(arguments, (Parameter){"max-seconds", .most = 1e12, .real = true}, &settings->limit_seconds);
+        return take_path(arguments, "load", &settings->load) ||
+               take_path(arguments, "save", &settings->save) ||
+               take_number(arguments, (Parameter){"max-seconds", .most = 1e12, .real = true},
+                           &settings->limit_seconds);
     return true;
 }
 
@@ -97,8 +103,8 @@ static double size_of_loaded(const Sweep *sweep) {
     const double size = (double)npy_rows(folder, name);
     const Parameter *range = &sweep->parameters[SIZE_AXIS];
     if (size < range->least || size > range->most)
-        fail(EXIT_USAGE, "%s/%s.npy: wrong shape: %s takes sizes from %.0f to %.0f, not %.0f", folder,
-             name, sweep->workload->name, range->least, range->most, size);
+        fail(EXIT_USAGE, "%s/%s.npy: wrong shape: %s takes sizes from %.0f to %.0f, not %.0f",
+             folder, name, sweep->workload->name, range->least, range->most, size);
     const Values *asked = &sweep->values[SIZE_AXIS];
     if (asked->count > 1 || (asked->count == 1 && asked->at[0] != size))
         fail(EXIT_USAGE, "%s/%s.npy sets the size to %.0f; leave --size out", folder, name, size);
@@ -132,7 +138,9 @@ static void count_points(Sweep *sweep) {
     if (points > MOST_POINTS)
         fail(EXIT_USAGE, "this sweep has %.0f points; a sweep has at most %d", points, MOST_POINTS);
     if (points > 1 && sweep->settings.save)
-        fail(EXIT_USAGE, "--save takes one point, since each would overwrite the last; this sweep has %.0f", points);
+        fail(EXIT_USAGE,
+             "--save takes one point, since each would overwrite the last; this sweep has %.0f",
+             points);
     sweep->points = (int64_t)points;
 }
 

@@ -20,7 +20,8 @@ static int option_width(const Parameter *option) {
 
 void table_header(const Workload *workload) {
     printf("%s on %s (%s)\n%-*s %-8s %11s %6s %6s", workload->name, device_get()->name,
-           device_get()->kind, variant_width(workload), "variant", "device", "size", "steps", "team");
+           device_get()->kind, variant_width(workload), "variant", "device", "size", "steps",
+           "team");
     for (int o = 0; o < option_count(workload); o++)
         printf(" %*s", option_width(&workload->options[o]), workload->options[o].name);
     printf(" %-8s %-7s %8s %6s %10s %10s %12s\n", "data", "status", "time", "spread", "+transfers",
@@ -57,7 +58,9 @@ static void print_rates(const Result *result) {
     printf(" %10s %10s %12s",
            point_leaves_host(&result->point) ? with_prefix(result->total_seconds, "s").text : "-",
            with_prefix(result->cost.bytes / seconds, "B/s").text,
-           result->cost.flops ? with_prefix(result->cost.flops / seconds, integers ? "op/s" : "flop/s").text : "-");
+           result->cost.flops
+               ? with_prefix(result->cost.flops / seconds, integers ? "op/s" : "flop/s").text
+               : "-");
 }
 
 static void print_notes(const Result *result) {
@@ -89,11 +92,13 @@ static void print_functions(const Result *result) {
         printf("    %-12s starts at %8s, takes %8s", task->name,
                with_prefix(task_start(result, t), "s").text, with_prefix(seconds, "s").text);
         if (task->cost && seconds > 0)
-            printf(" %10s", with_prefix(task->cost(&result->point.problem).bytes / seconds, "B/s").text);
+            printf(" %10s",
+                   with_prefix(task->cost(&result->point.problem).bytes / seconds, "B/s").text);
         putchar('\n');
     }
     if (result->seconds[PRODUCE] > 0)
-        printf("    producing input in panels takes %s more\n", with_prefix(result->seconds[PRODUCE], "s").text);
+        printf("    producing input in panels takes %s more\n",
+               with_prefix(result->seconds[PRODUCE], "s").text);
 }
 
 void table_row(const Result *result) {

@@ -4,7 +4,8 @@
 
 #include "markers.h"
 
-Trace kernel_trace;
+static Trace trace;
+Trace *kernel_trace = &trace;
 
 static Span host_spans[MAX_TASKS];
 static double production_total, production_start;
@@ -38,13 +39,13 @@ double production_seconds(void) {
 void timeline_reset(bool leaves_host) {
     memset(host_spans, 0, sizeof host_spans);
     production_total = 0;
-    kernel_trace = (Trace){0};
-#pragma omp target update to(kernel_trace) if (leaves_host)
+    trace = (Trace){0};
+#pragma omp target enter data map(always, to : trace) if (leaves_host)
 }
 
 Timeline timeline_collect(bool leaves_host) {
-#pragma omp target update from(kernel_trace) if (leaves_host)
-    Timeline timeline = {.trace = kernel_trace,
+#pragma omp target update from(trace) if (leaves_host)
+    Timeline timeline = {.trace = trace,
                          .device_clock = host_spans[0].end == 0,
                          .production_seconds = production_total};
     if (!timeline.device_clock)

@@ -24,7 +24,8 @@ static double quantile(const double *values, int count, double share) {
 }
 
 static double spread_of(const double *values, int count) {
-    return (quantile(values, count, 0.75) - quantile(values, count, 0.25)) / quantile(values, count, 0.5);
+    return (quantile(values, count, 0.75) - quantile(values, count, 0.25)) /
+           quantile(values, count, 0.5);
 }
 
 // The interval is a box plot's notch: 1.58 interquartile ranges over the root of the count.
@@ -55,8 +56,8 @@ static void summarise(const Point *point, const Run *runs, Result *result) {
             values[r] = runs[r].seconds[phase];
         // Resident data is transferred once, in the checked run.
         const bool once = point->data == RESIDENT && phase != COMPUTE && phase != PRODUCE;
-        result->seconds[phase] = once ? result->verdict.run.seconds[phase]
-                                      : quantile(values, result->count, 0.5);
+        result->seconds[phase] =
+            once ? result->verdict.run.seconds[phase] : quantile(values, result->count, 0.5);
         result->total_seconds += result->seconds[phase];
     }
     int nearest = 0;

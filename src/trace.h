@@ -20,41 +20,48 @@ typedef struct {
     Span spans[MAX_TASKS];
 } Trace;
 
-#pragma omp declare target
-extern Trace kernel_trace;
-#pragma omp end declare target
+// Points to mapped memory. The four macros below name it, so they must be written inside the
+// target region itself, which then takes it along like any other pointer.
+extern Trace *kernel_trace;
 
 // Call inside the main kernel's parallel region. Without it the record holds the width that an
 // empty kernel with the same thread_limit is granted.
-INLINE void note_team(void) {
-    if (omp_get_thread_num() == 0 && omp_get_team_num() == 0) {
-        kernel_trace.teams = omp_get_num_teams();
-        kernel_trace.threads = omp_get_num_threads();
-    }
-}
+#define note_team() trace_team(kernel_trace)
 
 // OpenMP may grant fewer threads than asked for. A kernel built around one width runs only if
 // this holds; otherwise the harness reports the point as skipped.
-INLINE bool team_has_width(int width) {
-    if (omp_get_num_threads() == width)
-        return true;
-#pragma omp atomic write
-    kernel_trace.threads_needed = width;
-    return false;
-}
+#define team_has_width(width) trace_width(kernel_trace, width)
 
 // A nowait launch returns at once, so only the kernel can say when it ran. The first piece of
 // work stamps the start; every piece stamps the end, and the last stamp stays.
-INLINE void stamp_start(int task, int64_t piece) {
-    if (piece == 0 && omp_get_thread_num() == 0)
-        kernel_trace.spans[task].start = clock_ns();
+#define stamp_start(task, piece) trace_start(&kernel_trace->spans[task], piece)
+#define stamp_end(task) trace_end(&kernel_trace->spans[task])
+
+INLINE void trace_team(Trace *trace) {
+    if (omp_get_thread_num() == 0 && omp_get_team_num() == 0) {
+        trace->teams = omp_get_num_teams();
+        trace->threads = omp_get_num_threads();
+    }
 }
 
-INLINE void stamp_end(int task) {
+INLINE bool trace_width(Trace *trace, int width) {
+    if (omp_get_num_threads() == width)
+        return true;
+#pragma omp atomic write
+    trace->threads_needed = width;
+    return false;
+}
+
+INLINE void trace_start(Span *span, int64_t piece) {
+    if (piece == 0 && omp_get_thread_num() == 0)
+        span->start = clock_ns();
+}
+
+INLINE void trace_end(Span *span) {
     if (omp_get_thread_num() == 0) {
         const int64_t now = clock_ns();
 #pragma omp atomic write
-        kernel_trace.spans[task].end = now;
+        span->end = now;
     }
 }
 

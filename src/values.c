@@ -25,7 +25,8 @@ const char *choices_text(const Parameter *parameter) {
     static char text[256];
     text[0] = '\0';
     for (const char *const *choice = parameter->choices; *choice; choice++)
-        snprintf(text + strlen(text), sizeof text - strlen(text), "%s%s", *text ? "|" : "", *choice);
+        snprintf(text + strlen(text), sizeof text - strlen(text), "%s%s", *text ? "|" : "",
+                 *choice);
     return text;
 }
 
@@ -33,7 +34,7 @@ static double parse_number(const Parameter *parameter, const char *text) {
     static const struct {
         const char *text;
         double factor;
-    } SUFFIXES[] = {{"", 1},   {"k", 1e3},     {"K", 1e3},     {"M", 1e6},     {"G", 1e9},
+    } SUFFIXES[] = {{"", 1},     {"k", 1e3},     {"K", 1e3},     {"M", 1e6},     {"G", 1e9},
                     {"T", 1e12}, {"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}};
     char *end;
     double number = strtod(text, &end);
@@ -46,7 +47,8 @@ static double parse_number(const Parameter *parameter, const char *text) {
             // 1.1k is 1100, though the product is not quite whole.
             return s > 0 && fabs(value - round(value)) < 1e-6 ? round(value) : value;
     }
-    fail(EXIT_USAGE, "--%s: '%s' is not a number such as 1000, 1e6, 64Ki or 2^20", parameter->name, text);
+    fail(EXIT_USAGE, "--%s: '%s' is not a number such as 1000, 1e6, 64Ki or 2^20", parameter->name,
+         text);
 }
 
 static double in_range(const Parameter *parameter, double value) {
@@ -55,9 +57,11 @@ static double in_range(const Parameter *parameter, double value) {
     if (parameter->least == 0 && parameter->most == 0) // no range was declared
         return value;
     if (value < parameter->least)
-        fail(EXIT_USAGE, "--%s: %.16g is too small; the least is %.16g", parameter->name, value, parameter->least);
+        fail(EXIT_USAGE, "--%s: %.16g is too small; the least is %.16g", parameter->name, value,
+             parameter->least);
     if (value > parameter->most)
-        fail(EXIT_USAGE, "--%s: %.16g is too large; the most is %.16g", parameter->name, value, parameter->most);
+        fail(EXIT_USAGE, "--%s: %.16g is too large; the most is %.16g", parameter->name, value,
+             parameter->most);
     return value;
 }
 
@@ -88,9 +92,11 @@ static void append_range(Values *values, const Parameter *parameter, char *text)
     if (last < first)
         fail(EXIT_USAGE, "--%s: the range ends before it starts", parameter->name);
     if (geometric ? step <= 1 || first <= 0 : step <= 0)
-        fail(EXIT_USAGE, "--%s: the range does not advance: a step must be over 0, a factor over 1", parameter->name);
+        fail(EXIT_USAGE, "--%s: the range does not advance: a step must be over 0, a factor over 1",
+             parameter->name);
     const double slack = parameter->real || geometric ? 1e-9 : 0; // for rounding
-    const double strides = (geometric ? log(last / first) / log(step) : (last - first) / step) + slack;
+    const double strides =
+        (geometric ? log(last / first) / log(step) : (last - first) / step) + slack;
     if (strides >= MOST_POINTS)
         fail(EXIT_USAGE, "--%s: the range has %.0f values; a sweep has at most %d points",
              parameter->name, floor(strides) + 1, MOST_POINTS);
@@ -110,7 +116,7 @@ static void append_range(Values *values, const Parameter *parameter, char *text)
 
 Values values_parse(const Parameter *parameter, const char *text) {
     Values values = {0};
-    char *copy = strcpy(allocate_or_fail(strlen(text) + 1, 1), text);
+    char *copy = memcpy(allocate_or_fail(strlen(text) + 1, 1), text, strlen(text) + 1);
     char *rest = copy;
     for (char *item; (item = strsep(&rest, ","));) {
         if (!parameter->choices && strchr(item, ':'))

@@ -130,9 +130,9 @@ typedef struct {
 } Workload;
 
 // Ends a workload's file, and is all that the harness needs to find it.
-#define REGISTER_WORKLOAD(workload)                                    \
+#define REGISTER_WORKLOAD(workload)                                      \
     __attribute__((constructor)) static void register_##workload(void) { \
-        registry_add(&(workload));                                     \
+        registry_add(&(workload));                                       \
     }
 void registry_add(const Workload *workload);
 

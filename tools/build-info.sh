@@ -4,6 +4,7 @@
 set -euo pipefail
 file=$1
 
+# shellcheck disable=SC2001
 quoted() { printf '"%s"' "$(sed 's/[\\"]/\\&/g' <<<"$1")"; }
 
 commit() {

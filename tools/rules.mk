@@ -26,13 +26,16 @@ COMPILE = $(COMPILER) $(FLAGS) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc -I$(MA
 CORE := $(call objects,$(HARNESS) $($(CONFIG)_SOURCES)) $(OUT)/build-info.o
 USERS := $(patsubst /%.c,$(OUT)/users/%.o,$(abspath $(WORKLOADS)))
 
+define compile
+@mkdir -p $(@D)
+@$(COMPILE) -c $< -o $@ && { $(or $($(CONFIG)_FINISH),true); } || { rm -f $@; false; }
+endef
+
 $(OUT)/%.o: %.c $(OUT)/config.mk
-	@mkdir -p $(@D)
-	@$(COMPILE) -c $< -o $@
+	$(compile)
 
 $(OUT)/users/%.o: /%.c $(OUT)/config.mk
-	@mkdir -p $(@D)
-	@$(COMPILE) -c $< -o $@
+	$(compile)
 
 $(filter-out $(wildcard $(abspath $(WORKLOADS))),$(abspath $(WORKLOADS))):
 	@echo "WORKLOADS: there is no file $@ (separate files with spaces; a path cannot hold one)" >&2; false
@@ -45,14 +48,14 @@ $(OUT)/build-info.o: $(OUT)/build-info.c
 	@$(COMPILE) -c $< -o $@
 
 $(OUT)/offbench: $(CORE) $(call objects,$(COMMANDS) $(KERNELS)) $(USERS)
-	@$(COMPILER) $(FLAGS) $^ $(LIBRARIES) -o $@
+	@$(COMPILER) $(or $($(CONFIG)_LINK_FLAGS),$(FLAGS)) $^ $(LIBRARIES) -o $@
 	@echo "Built $@"
 
 $(OUT)/classic-%.o: src/classic.c $(OUT)/config.mk
 	@$(COMPILE) -DCLASSIC_VARIANT='"$*"' -c $< -o $@
 
 $(OUT)/classic-%: $(OUT)/classic-%.o $(CORE) $(call objects,$(wildcard src/workloads/crunch/*.c))
-	@$(COMPILER) $(FLAGS) $^ $(LIBRARIES) -o $@
+	@$(COMPILER) $(or $($(CONFIG)_LINK_FLAGS),$(FLAGS)) $^ $(LIBRARIES) -o $@
 
 .PRECIOUS: $(OUT)/%.o $(OUT)/classic-%.o
 $(OUT)/%.d: ;

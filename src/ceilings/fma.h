@@ -2,7 +2,12 @@
 // chains of x = x * factor + addend. Those two come from memory, so the compiler must do the work.
 #pragma once
 
-enum { CHAINS = GPU_OR_CPU(4, 12), ROUNDS = 8192, LANES = VECTOR_BYTES / sizeof(Total), FMA_WIDTH = TEAM_WIDTH(256) };
+enum {
+    CHAINS = GPU_OR_CPU(4, 12),
+    ROUNDS = 8192,
+    LANES = VECTOR_BYTES / sizeof(Total),
+    FMA_WIDTH = TEAM_WIDTH(256)
+};
 
 typedef Total Lanes __attribute__((vector_size(VECTOR_BYTES), may_alias));
 
@@ -10,20 +15,21 @@ static void TYPED(chains)(Problem *p) {
     const Lanes *ones = p->array[SOURCE]; // the factor, the addend, and where each chain starts
     Total *totals = p->array[TARGET];
     const int64_t n = p->n;
-#pragma omp target teams distribute parallel for num_teams(team_count(n / FMA_WIDTH)) thread_limit(FMA_WIDTH)
+#pragma omp target teams distribute parallel for num_teams(team_count(n / FMA_WIDTH)) \
+    thread_limit(FMA_WIDTH)
     for (int64_t i = 0; i < n; i++) {
-        const Lanes factor = ones[0], addend = ones[1];
+        const Total factor = ones[0][0], addend = ones[1][0];
         Lanes x[CHAINS];
-        UNROLL for (int c = 0; c < CHAINS; c++)
+        UNROLLED_FOR (int c = 0; c < CHAINS; c++)
             x[c] = ones[2 + c] * (Total)(i % 8);
         for (int round = 0; round < ROUNDS; round += 16)
-            UNROLL for (int again = 0; again < 16; again++)
-                UNROLL for (int c = 0; c < CHAINS; c++)
+            UNROLLED_FOR (int again = 0; again < 16; again++)
+                UNROLLED_FOR (int c = 0; c < CHAINS; c++)
                     x[c] = x[c] * factor + addend;
-        UNROLL for (int c = 1; c < CHAINS; c++)
+        UNROLLED_FOR (int c = 1; c < CHAINS; c++)
             x[0] += x[c];
         totals[i] = 0;
-        UNROLL for (int lane = 0; lane < LANES; lane++)
+        UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
             totals[i] += x[0][lane];
         if (i == 0)
             note_team();
@@ -31,7 +37,8 @@ static void TYPED(chains)(Problem *p) {
 }
 
 static Arrays fma_arrays(const Problem *p) {
-    return (Arrays){{{"ones", TOTAL_TYPE, INPUT, (int64_t)(CHAINS + 2) * LANES}, {"totals", TOTAL_TYPE, OUTPUT, p->n}}};
+    return (Arrays){{{"ones", TOTAL_TYPE, INPUT, (int64_t)(CHAINS + 2) * LANES},
+                     {"totals", TOTAL_TYPE, OUTPUT, p->n}}};
 }
 
 static double one(const Problem *p, int array, int64_t index) {
@@ -50,5 +57,10 @@ static double closed_form(const Problem *p) {
     return 1;
 }
 
-const Workload TYPED(fma) = {.name = "ceilings", .arrays = fma_arrays, .fill = one, .cost = fma_cost,
-    .variants = {{FMA_NAME, .run = TYPED(chains), .fixed_team = true}}, .expect = fma_expect, .expect_cost = closed_form};
+const Workload TYPED(fma) = {.name = "ceilings",
+                             .arrays = fma_arrays,
+                             .fill = one,
+                             .cost = fma_cost,
+                             .variants = {{FMA_NAME, .run = TYPED(chains), .fixed_team = true}},
+                             .expect = fma_expect,
+                             .expect_cost = closed_form};

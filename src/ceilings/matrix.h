@@ -21,8 +21,8 @@ static void TYPED(steps)(Problem *p) {
             for (int round = 0; round < MATRIX_ROUNDS; round++)
                 multiply_add(&sums, &operands);
             Total total = 0;
-            IN_REGISTERS for (int i = 0; i < OWN_SUM_ROWS; i++)
-                IN_REGISTERS for (int j = 0; j < OWN_SUM_COLUMNS; j++)
+            REGISTER_FOR (int i = 0; i < OWN_SUM_ROWS; i++)
+                REGISTER_FOR (int j = 0; j < OWN_SUM_COLUMNS; j++)
                     total += sums.at[i][j];
             totals[team * MATRIX_WIDTH + omp_get_thread_num()] = total;
         }
@@ -35,13 +35,20 @@ static Arrays matrix_arrays(const Problem *p) {
 }
 
 static Cost matrix_cost(const Problem *p) {
-    return (Cost){.flops = 2.0 * TILE_ROWS * TILE_COLUMNS * STEP_DEPTH * MATRIX_ROUNDS * (double)p->n, .type = ELEMENT_TYPE};
+    return (Cost){.flops =
+                      2.0 * TILE_ROWS * TILE_COLUMNS * STEP_DEPTH * MATRIX_ROUNDS * (double)p->n,
+                  .type = ELEMENT_TYPE};
 }
 
 static Expected matrix_expect(const Problem *p, int array, int64_t index) {
     return (Expected){(double)OWN_SUM_ROWS * OWN_SUM_COLUMNS * STEP_DEPTH * MATRIX_ROUNDS, 0};
 }
 
-const Workload MATRIX_CEILING = {.name = "ceilings", .arrays = matrix_arrays, .fill = one, .cost = matrix_cost,
+const Workload MATRIX_CEILING = {
+    .name = "ceilings",
+    .arrays = matrix_arrays,
+    .fill = one,
+    .cost = matrix_cost,
     .variants = {{MATRIX_NAME, .run = TYPED(steps), .fixed_team = true, .matrix_units = true}},
-    .expect = matrix_expect, .expect_cost = closed_form};
+    .expect = matrix_expect,
+    .expect_cost = closed_form};

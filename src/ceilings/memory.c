@@ -27,10 +27,10 @@ static void load(Problem *p) {
             const Doubles *row = source + piece % rows * (ROW / DOUBLES);
             Doubles partial[STREAMS] = {0};
             for (int v = omp_get_thread_num(); v < ROW / DOUBLES / STREAMS; v += team_width())
-                UNROLL for (int s = 0; s < STREAMS; s++)
+                UNROLLED_FOR (int s = 0; s < STREAMS; s++)
                     partial[s] += row[s * (ROW / DOUBLES / STREAMS) + v];
             double sum = 0;
-            UNROLL for (int e = 0; e < STREAMS * DOUBLES; e++)
+            UNROLLED_FOR (int e = 0; e < STREAMS * DOUBLES; e++)
                 sum += partial[e / DOUBLES][e % DOUBLES];
             sum = team_sum(sum, &scratch);
             if (omp_get_thread_num() == 0)
@@ -40,7 +40,8 @@ static void load(Problem *p) {
 }
 
 static Arrays load_arrays(const Problem *p) {
-    return (Arrays){{{"source", F64, INPUT, p->n}, {"sums", F64, OUTPUT, p->n / ROW * LOAD_PASSES}}};
+    return (Arrays){
+        {{"source", F64, INPUT, p->n}, {"sums", F64, OUTPUT, p->n / ROW * LOAD_PASSES}}};
 }
 
 static Cost load_cost(const Problem *p) {
@@ -57,16 +58,24 @@ static Expected load_expect(const Problem *p, int array, int64_t index) {
     return (Expected){sum, 0};
 }
 
-const Workload CEILING_LOAD = {.name = "ceilings", .arrays = load_arrays, .fill = fill, .cost = load_cost,
-    .variants = {{"load", .run = load, .fixed_team = true, .primitives = true}}, .expect = load_expect};
+const Workload CEILING_LOAD = {
+    .name = "ceilings",
+    .arrays = load_arrays,
+    .fill = fill,
+    .cost = load_cost,
+    .variants = {{"load", .run = load, .fixed_team = true, .primitives = true}},
+    .expect = load_expect};
 
 static void copy(Problem *p) {
     const Doubles *source = p->array[SOURCE];
     Doubles *target = p->array[TARGET];
-    const int64_t vectors = p->n / DOUBLES;
-#pragma omp target teams distribute parallel for num_teams(team_count(vectors / WIDTH)) thread_limit(WIDTH)
-    for (int64_t v = 0; v < vectors; v++) {
-        target[v] = source[v];
+    const int64_t half = p->n / DOUBLES / 2;
+#pragma omp target teams distribute parallel for num_teams(team_count(half / WIDTH)) \
+    thread_limit(WIDTH)
+    for (int64_t v = 0; v < half; v++) {
+        const Doubles first = source[v], second = source[half + v];
+        target[v] = first;
+        target[half + v] = second;
         if (v == 0)
             note_team();
     }
@@ -84,14 +93,19 @@ static Expected copy_expect(const Problem *p, int array, int64_t index) {
     return (Expected){fill(p, SOURCE, index), 0};
 }
 
-const Workload CEILING_COPY = {.name = "ceilings", .arrays = copy_arrays, .fill = fill, .cost = read_and_write_cost,
-    .variants = {{"copy", .run = copy, .fixed_team = true}}, .expect = copy_expect};
+const Workload CEILING_COPY = {.name = "ceilings",
+                               .arrays = copy_arrays,
+                               .fill = fill,
+                               .cost = read_and_write_cost,
+                               .variants = {{"copy", .run = copy, .fixed_team = true}},
+                               .expect = copy_expect};
 
 // In place, so a CPU need not read the lines that it is about to overwrite, as it must for a copy.
 static void update(Problem *p) {
     Doubles *values = p->array[SOURCE];
     const int64_t half = p->n / DOUBLES / 2;
-#pragma omp target teams distribute parallel for num_teams(team_count(half / WIDTH)) thread_limit(WIDTH)
+#pragma omp target teams distribute parallel for num_teams(team_count(half / WIDTH)) \
+    thread_limit(WIDTH)
     for (int64_t v = 0; v < half; v++) {
         const Doubles first = values[v], second = values[half + v];
         values[v] = first + 1;
@@ -109,14 +123,19 @@ static Expected update_expect(const Problem *p, int array, int64_t index) {
     return (Expected){fill(p, SOURCE, index) + 1, 0};
 }
 
-const Workload CEILING_UPDATE = {.name = "ceilings", .arrays = update_arrays, .fill = fill, .cost = read_and_write_cost,
-    .variants = {{"update", .run = update, .fixed_team = true}}, .expect = update_expect};
+const Workload CEILING_UPDATE = {.name = "ceilings",
+                                 .arrays = update_arrays,
+                                 .fill = fill,
+                                 .cost = read_and_write_cost,
+                                 .variants = {{"update", .run = update, .fixed_team = true}},
+                                 .expect = update_expect};
 
 static void axpy(Problem *p) {
     const Doubles *source = p->array[SOURCE];
     Doubles *target = p->array[TARGET];
     const int64_t vectors = p->n / DOUBLES;
-#pragma omp target teams distribute parallel for num_teams(team_count(vectors / WIDTH)) thread_limit(WIDTH)
+#pragma omp target teams distribute parallel for num_teams(team_count(vectors / WIDTH)) \
+    thread_limit(WIDTH)
     for (int64_t v = 0; v < vectors; v++) {
         target[v] += 2 * source[v];
         if (v == 0)
@@ -136,19 +155,35 @@ static Expected axpy_expect(const Problem *p, int array, int64_t index) {
     return (Expected){fill(p, TARGET, index) + 2 * fill(p, SOURCE, index), 0};
 }
 
-const Workload CEILING_AXPY = {.name = "ceilings", .arrays = axpy_arrays, .fill = fill, .cost = axpy_cost,
-    .variants = {{"axpy", .run = axpy, .fixed_team = true}}, .expect = axpy_expect};
+const Workload CEILING_AXPY = {.name = "ceilings",
+                               .arrays = axpy_arrays,
+                               .fill = fill,
+                               .cost = axpy_cost,
+                               .variants = {{"axpy", .run = axpy, .fixed_team = true}},
+                               .expect = axpy_expect};
 
 // The least kernel that can be checked: its time is that of a launch and its wait.
 static void launch(Problem *p) {
-    const double *source = p->array[SOURCE];
-    double *target = p->array[TARGET];
-#pragma omp target teams distribute parallel for num_teams(1) thread_limit(1)
-    for (int i = 0; i < 1; i++) {
-        target[i] = source[i];
-        note_team();
-    }
+    double *flag = p->array[0];
+#pragma omp target teams distribute parallel for num_teams(1) thread_limit(p->block)
+    for (int i = 0; i < 1; i++)
+        flag[i] = 1;
 }
 
-const Workload CEILING_LAUNCH = {.name = "ceilings", .arrays = copy_arrays, .fill = fill, .cost = read_and_write_cost,
-    .variants = {{"launch", .run = launch, .fixed_team = true}}, .expect = copy_expect};
+static Arrays launch_arrays(const Problem *p) {
+    return (Arrays){{{"flag", F64, OUTPUT, 1}}};
+}
+
+static Cost launch_cost(const Problem *p) {
+    return bytes_an_element(p, 8);
+}
+
+static Expected launch_expect(const Problem *p, int array, int64_t index) {
+    return (Expected){1, 0};
+}
+
+const Workload CEILING_LAUNCH = {.name = "ceilings",
+                                 .arrays = launch_arrays,
+                                 .cost = launch_cost,
+                                 .variants = {{"launch", .run = launch}},
+                                 .expect = launch_expect};

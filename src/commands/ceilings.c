@@ -1,6 +1,5 @@
 #include "ceilings/ceilings.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "commands.h"
@@ -17,8 +16,8 @@ typedef struct {
     const char *name;
     Kind kind;
     const Workload *workload;
-    int arrays;     // MEMORY: how many share the working set
-    int generation; // MATRIX: the first GPUs on which matrix_unit.h uses those units
+    int arrays; // MEMORY: how many share the working set
+    Type type;  // MATRIX
 } Ceiling;
 
 static const Ceiling CEILINGS[] = {
@@ -29,8 +28,8 @@ static const Ceiling CEILINGS[] = {
     {"f64", ARITHMETIC, &f64_fma},
     {"f32", ARITHMETIC, &f32_fma},
     {"i32", ARITHMETIC, &i32_fma},
-    {"matrix_f64", MATRIX, &f64_matrix, .generation = 90},
-    {"matrix_i8", MATRIX, &i8_matrix, .generation = 80},
+    {"matrix_f64", MATRIX, &f64_matrix, .type = F64},
+    {"matrix_i8", MATRIX, &i8_matrix, .type = I8},
     {"link", LINK, &CEILING_COPY},
     {"launch", LATENCY, &CEILING_LAUNCH},
 };
@@ -41,7 +40,7 @@ static bool is_kind(const Device *device, const char *kind) {
 
 static bool applies(const Ceiling *ceiling, const Device *device) {
     if (ceiling->kind == MATRIX)
-        return is_kind(device, "gpu") && strtol(device->generation + strlen("sm_"), NULL, 10) >= ceiling->generation;
+        return has_matrix_units(ceiling->type);
     return ceiling->kind != LINK || device->own_memory;
 }
 
@@ -60,18 +59,20 @@ static int64_t size_for(const Ceiling *ceiling, const Device *device, int thread
     case MATRIX:
         return 4LL * device->units;
     case LINK:
-        return token ? ROW : 1 << 25;
+        return token ? ROW : round_up((int64_t)fmin(1 << 27, room / 16), ROW);
     default:
         return 1;
     }
 }
 
-static void report(const Settings *settings, const Result *result, const char *name, double value, const char *unit) {
+static void report(const Settings *settings, const Result *result, const char *name, double value,
+                   const char *unit) {
     const bool passed = result->status == PASS;
     output_progress("");
     if (!settings->json) {
         const int threads = result->point.threads ? result->point.threads : cpu_thread_limit();
-        printf("%-11s %-11s %14s", name, result->point.variant.name, passed ? with_prefix(value, unit).text : STATUS_NAMES[result->status]);
+        printf("%-11s %-11s %14s", name, result->point.variant.name,
+               passed ? with_prefix(value, unit).text : STATUS_NAMES[result->status]);
         if (is_kind(device_get(), "host"))
             printf("  on %d thread%s", threads, threads > 1 ? "s" : "");
         printf("%s%s\n", passed ? "" : "  ", result->reason);
@@ -106,7 +107,8 @@ static void report_ceiling(const Settings *settings, const Ceiling *ceiling, Res
 static Status measure_ceiling(const Settings *settings, const Ceiling *ceiling, int threads) {
     static Result result;
     Point point = point_default(ceiling->workload, 1, settings);
-    point_set_size(&point, (double)size_for(ceiling, device_get(), threads ? threads : cpu_thread_limit()));
+    point_set_size(&point,
+                   (double)size_for(ceiling, device_get(), threads ? threads : cpu_thread_limit()));
     point.threads = threads;
     point.data = ceiling->kind == LINK ? COPY_EVERY_STEP : RESIDENT;
     output_progress(point.variant.name);

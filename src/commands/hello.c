@@ -31,6 +31,7 @@ int command_hello(Arguments *arguments) {
     require_device(false);
     const int granted = say_hello(block);
     if (granted != block)
-        fprintf(stderr, "offbench: OpenMP granted %d of the %d threads asked for\n", granted, block);
+        fprintf(stderr, "offbench: OpenMP granted %d of the %d threads asked for\n", granted,
+                block);
     return 0;
 }

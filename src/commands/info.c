@@ -46,14 +46,16 @@ static void info_as_text(const Device *device) {
     if (device->generation[0])
         printf("           %d in this machine; generation %s, %d multiprocessors, %s of L2 cache\n"
                "           %s of memory; the driver supports CUDA %s\n",
-               device->count, device->generation, device->units, with_prefix(device->cache_bytes, "B").text,
+               device->count, device->generation, device->units,
+               with_prefix(device->cache_bytes, "B").text,
                with_prefix(device->memory_bytes, "B").text, device->driver);
     if (device->own_memory && !device->problem[0])
         printf("           %s free\n", with_prefix(free_bytes(device), "B").text);
     printf("host       %s, %d threads, %s of last-level cache\n", cpu->name, cpu_thread_limit(),
            with_prefix(cpu->cache_bytes, "B").text);
-    printf("           %s of memory; %s available, set by %s\n", with_prefix(cpu->memory_bytes, "B").text,
-           with_prefix(room.bytes, "B").text, room.set_by);
+    printf("           %s of memory; %s available, set by %s\n",
+           with_prefix(cpu->memory_bytes, "B").text, with_prefix(room.bytes, "B").text,
+           room.set_by);
     printf("version    %s, commit %s\ncompiler   %s\nflags      %s\n", BUILD.version, BUILD.commit,
            BUILD.compiler, BUILD.flags);
     if (BUILD.cuda[0])

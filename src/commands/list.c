@@ -32,8 +32,10 @@ static void list_parameters(Json *json, const Workload *workload) {
     sweep_describe(&sweep, workload);
     json_open(json, "parameters", '[');
     for (int axis = 0; axis < AXES; axis++)
-        if (sweep.parameters[axis].name && axis != VARIANT_AXIS && axis != DATA_AXIS && axis != MEMORY_AXIS)
-            list_parameter(json, &sweep.parameters[axis], axis >= FIRST_OPTION_AXIS && axis < MEMORY_AXIS);
+        if (sweep.parameters[axis].name && axis != VARIANT_AXIS && axis != DATA_AXIS &&
+            axis != MEMORY_AXIS)
+            list_parameter(json, &sweep.parameters[axis],
+                           axis >= FIRST_OPTION_AXIS && axis < MEMORY_AXIS);
     json_close(json, ']');
 }
 

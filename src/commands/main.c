@@ -10,7 +10,8 @@
 const Device *require_device(bool spin) {
     const Device *device = device_open(spin);
     if (device->problem[0])
-        fail(EXIT_MACHINE, "no usable GPU: %s. The host build (make host) runs on the CPU.", device->problem);
+        fail(EXIT_MACHINE, "no usable GPU: %s. The host build (make host) runs on the CPU.",
+             device->problem);
     return device;
 }
 
@@ -18,8 +19,11 @@ static int dispatch(Arguments *arguments) {
     static const struct {
         const char *name;
         int (*run)(Arguments *arguments);
-    } COMMANDS[] = {{"list", command_list},   {"info", command_info},        {"hello", command_hello},
-                    {"run", command_run},     {"ceilings", command_ceilings}};
+    } COMMANDS[] = {{"list", command_list},
+                    {"info", command_info},
+                    {"hello", command_hello},
+                    {"run", command_run},
+                    {"ceilings", command_ceilings}};
     const char *name = arguments->command;
     if (strcmp(name, "--version") == 0) {
         printf("offbench %s (%s)\n", BUILD.version, BUILD.commit);
@@ -33,7 +37,8 @@ static int dispatch(Arguments *arguments) {
     for (size_t c = 0; c < sizeof COMMANDS / sizeof *COMMANDS; c++)
         if (strcmp(name, COMMANDS[c].name) == 0)
             return COMMANDS[c].run(arguments);
-    fail(EXIT_USAGE, "unknown command '%s'; the commands are list, info, hello, run and ceilings", name);
+    fail(EXIT_USAGE, "unknown command '%s'; the commands are list, info, hello, run and ceilings",
+         name);
 }
 
 int main(int argc, char **argv) {

@@ -42,7 +42,8 @@ static void report(const Settings *settings, const Result *result) {
     output_record(settings, &record);
     if (result->status == FAIL || result->refused)
         fprintf(stderr, "offbench: %s %s %s: %s\n", result->point.workload->name,
-                result->point.variant.name, result->refused ? "was not run" : "is wrong", result->reason);
+                result->point.variant.name, result->refused ? "was not run" : "is wrong",
+                result->reason);
 }
 
 static int run_sweep(const Sweep *sweep) {

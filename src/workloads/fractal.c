@@ -12,7 +12,8 @@ enum { ITERATIONS, LEFT, BOTTOM, SPAN }; // options
 static Expected expect(const Problem *p, int array, int64_t index) {
     const int64_t i = index / p->n, j = index % p->n;
     const double pitch = p->option[SPAN] / (double)p->n;
-    const double re = fma((double)i, pitch, p->option[LEFT]), im = fma((double)j, pitch, p->option[BOTTOM]);
+    const double re = fma((double)i, pitch, p->option[LEFT]),
+                 im = fma((double)j, pitch, p->option[BOTTOM]);
     const int limit = (int)p->option[ITERATIONS];
     int count = 0;
     for (double x = 0, y = 0; count < limit && fma(x, x, y * y) < 16; count++) {
@@ -43,7 +44,8 @@ INLINE bool is_inside(double x, double y) {
 static void naive(Problem *p) {
     int32_t *counts = p->array[COUNTS];
     const int64_t n = p->n;
-    const double left = p->option[LEFT], bottom = p->option[BOTTOM], pitch = p->option[SPAN] / (double)n;
+    const double left = p->option[LEFT], bottom = p->option[BOTTOM],
+                 pitch = p->option[SPAN] / (double)n;
     const int limit = (int)p->option[ITERATIONS];
     for (int64_t step = 0; step < p->steps; step++) {
 #pragma omp target teams distribute parallel for collapse(2) thread_limit(p->block)
@@ -68,30 +70,31 @@ typedef struct {
 
 INLINE bool all_inside(const Orbits *z) {
     int64_t inside = 0;
-    UNROLL for (int k = 0; k < PIXELS; k++)
+    UNROLLED_FOR (int k = 0; k < PIXELS; k++)
         inside += is_inside(z->x[k], z->y[k]);
     return inside == PIXELS;
 }
 
 // An orbit that has left never comes back (infinity and NaN count as outside), so one test after
 // a batch of iterations is enough. The batch in which an orbit leaves is made again, with tests.
-INLINE void count_iterations(int64_t counts[PIXELS], double re, const double im[PIXELS], int limit) {
+INLINE void count_iterations(int64_t counts[PIXELS], double re, const double im[PIXELS],
+                             int limit) {
     Orbits z = {0};
     int made = 0;
     for (; made <= limit - BATCH; made += BATCH) {
         Orbits ahead = z;
-        UNROLL for (int b = 0; b < BATCH; b++)
-            UNROLL for (int k = 0; k < PIXELS; k++)
+        UNROLLED_FOR (int b = 0; b < BATCH; b++)
+            UNROLLED_FOR (int k = 0; k < PIXELS; k++)
                 iterate(&ahead.x[k], &ahead.y[k], re, im[k]);
         if (!all_inside(&ahead))
             break;
         z = ahead;
     }
-    UNROLL for (int k = 0; k < PIXELS; k++)
+    UNROLLED_FOR (int k = 0; k < PIXELS; k++)
         counts[k] = made;
     for (int64_t inside = 1; made < limit && inside; made++) {
         inside = 0;
-        UNROLL for (int k = 0; k < PIXELS; k++) {
+        UNROLLED_FOR (int k = 0; k < PIXELS; k++) {
             const int64_t stays = is_inside(z.x[k], z.y[k]);
             counts[k] += stays;
             inside |= stays;
@@ -107,17 +110,19 @@ static void tuned(Problem *p) {
     const int64_t runs_a_row = pieces_of(n, RUN), runs = n * runs_a_row;
     for (int64_t step = 0; step < p->steps; step++) {
         // Rows differ greatly in work, so the runs are dealt out in turn.
-#pragma omp target teams distribute dist_schedule(static, 1) num_teams(team_count(runs)) thread_limit(TEAM_WIDTH(p->block))
+#pragma omp target teams distribute dist_schedule(static, 1) num_teams(team_count(runs)) \
+    thread_limit(TEAM_WIDTH(p->block))
         for (int64_t run = 0; run < runs; run++) {
 #pragma omp parallel
             {
                 note_team();
                 const int64_t i = run / runs_a_row;
                 const int begin = (int)(run % runs_a_row) * RUN, end = (int)smaller(begin + RUN, n);
-                for (int j = begin + omp_get_thread_num() * PIXELS; j < end; j += team_width() * PIXELS) {
+                for (int j = begin + omp_get_thread_num() * PIXELS; j < end;
+                     j += team_width() * PIXELS) {
                     double im[PIXELS];
                     int64_t found[PIXELS];
-                    UNROLL for (int k = 0; k < PIXELS; k++)
+                    UNROLLED_FOR (int k = 0; k < PIXELS; k++)
                         im[k] = fma(j + k, pitch, bottom);
                     count_iterations(found, fma((double)i, pitch, left), im, limit);
                     for (int k = 0; k < PIXELS && j + k < end; k++)
@@ -135,7 +140,8 @@ static Arrays arrays(const Problem *p) {
 // Seven flops make the next z; the test is not counted, since most tests can be left out.
 static Cost cost_of(const Problem *p, double iterations) {
     const double steps = (double)p->steps;
-    return (Cost){7 * iterations * steps, 4 * (double)p->n * (double)p->n * steps, iterations * steps, F64};
+    return (Cost){7 * iterations * steps, 4 * (double)p->n * (double)p->n * steps,
+                  iterations * steps, F64};
 }
 
 static Cost worst_cost(const Problem *p) {
@@ -170,7 +176,9 @@ static const Workload fractal = {
     .variants =
         {
             {"naive", "A thread for each pixel, testing after every iteration.", naive},
-            {"tuned", "One escape test for each batch of iterations, and work dealt out in small runs.", tuned},
+            {"tuned",
+             "One escape test for each batch of iterations, and work dealt out in small runs.",
+             tuned},
         },
     .expect = expect,
     .counted_cost = counted_cost,

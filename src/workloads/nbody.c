@@ -84,11 +84,9 @@ static void naive(Problem *p) {
     }
 }
 
-#ifndef NB_OWN
-#define NB_OWN 4
-#endif
-// A thread owns OWN bodies, and its team reads the others TILE at a time.
-enum { OWN = GPU_OR_CPU(NB_OWN, 4 * DOUBLES), TILE = 256 };
+// A thread owns OWN bodies, and its team reads the others TILE at a time. The inner loop takes
+// TOGETHER of those in one turn, so a tile ends in massless bodies if need be.
+enum { OWN = GPU_OR_CPU(4, 4 * DOUBLES), TILE = 256, TOGETHER = GPU_OR_CPU(4, 1) };
 
 // Added to every |d|^2, this gives a pair at distance 0 a finite strength, times d = 0, with no
 // branch. It is lost in rounding for any distance over 1e-52.
@@ -100,9 +98,13 @@ typedef struct {
 
 // One body a thread would leave a large GPU short of teams, so the other bodies are cut into
 // slices, each with its own teams.
-static int64_t slice_length(int64_t n) {
+INLINE int64_t slice_length(int64_t n) {
     const int64_t slices = pieces_of(GPU_OR_CPU(1 << 22, 1), n);
     return round_up(pieces_of(n, slices), TILE);
+}
+
+static int64_t slice_count(int64_t n) {
+    return pieces_of(n, slice_length(n));
 }
 
 // mass / |d|^3. With r near 1/|d| and e = 1 - |d|^2 r^2, it is mass r^3 (1 - e)^(-3/2), and three
@@ -116,44 +118,57 @@ INLINE double strength_of(double mass, double square, bool from_estimate) {
 }
 
 // The pulls of bodies [begin, end) on this thread's share of [first_own, end_own).
-INLINE void pull_on_own(const Body *bodies, int64_t first_own, int64_t end_own, int64_t begin, int64_t end,
-                        Tile *tile, Pull *pulls, bool from_estimate) {
+INLINE void pull_on_own(const Body *bodies, int64_t first_own, int64_t end_own, int64_t begin,
+                        int64_t end, Tile *tile, Pull *pulls, bool from_estimate) {
     const int thread = omp_get_thread_num(), width = team_width();
     double x[OWN], y[OWN], pull_x[OWN] = {0}, pull_y[OWN] = {0};
-    UNROLL for (int k = 0; k < OWN; k++) {
+    UNROLLED_FOR (int k = 0; k < OWN; k++) {
         const Body *own = &bodies[smaller(first_own + k * width + thread, end_own - 1)];
         x[k] = own->x;
         y[k] = own->y;
     }
     for (int64_t first = begin; first < end; first += TILE) {
         const int count = (int)smaller(TILE, end - first);
-        for (int j = thread; j < count; j += width) {
-            tile->x[j] = bodies[first + j].x;
-            tile->y[j] = bodies[first + j].y;
-            tile->mass[j] = bodies[first + j].mass;
+        for (int j = thread; j < round_up(count, TOGETHER); j += width) {
+            const Body *other = &bodies[smaller(first + j, end - 1)];
+            tile->x[j] = other->x;
+            tile->y[j] = other->y;
+            tile->mass[j] = j < count ? other->mass : 0;
         }
 #pragma omp barrier
-#pragma GCC unroll 4
-        for (int j = 0; j < count; j++)
-            SIDE_BY_SIDE for (int k = 0; k < OWN; k++) {
-                const double dx = tile->x[j] - x[k], dy = tile->y[j] - y[k];
-                const double strength = strength_of(tile->mass[j], fma(dx, dx, fma(dy, dy, TINY)), from_estimate);
-                pull_x[k] = fma(strength, dx, pull_x[k]);
-                pull_y[k] = fma(strength, dy, pull_y[k]);
-            }
+        for (int j = 0; j < count; j += TOGETHER)
+            UNROLLED_FOR (int other = j; other < j + TOGETHER; other++)
+                SIMD_FOR (int k = 0; k < OWN; k++) {
+                    const double dx = tile->x[other] - x[k], dy = tile->y[other] - y[k];
+                    const double strength = strength_of(
+                        tile->mass[other], fma(dx, dx, fma(dy, dy, TINY)), from_estimate);
+                    pull_x[k] = fma(strength, dx, pull_x[k]);
+                    pull_y[k] = fma(strength, dy, pull_y[k]);
+                }
 #pragma omp barrier
     }
-    UNROLL for (int k = 0; k < OWN; k++)
+    UNROLLED_FOR (int k = 0; k < OWN; k++)
         if (first_own + k * width + thread < end_own)
             pulls[first_own + k * width + thread] = (Pull){pull_x[k], pull_y[k]};
 }
 
-static void steps_in_tiles(const Problem *p, bool from_estimate) {
+// A team's piece is one group of own bodies and one slice of the others.
+INLINE void pull_piece(const Body *bodies, Pull *pulls, int64_t n, int64_t piece, int width,
+                       Tile *tile, bool from_estimate) {
+    const int64_t group = (int64_t)width * OWN, groups = pieces_of(n, group),
+                  slice = piece / groups;
+    const int64_t begin = slice * slice_length(n), end = smaller(begin + slice_length(n), n);
+    const int64_t first = piece % groups * group, last = smaller(first + group, n);
+    // One round, unless the team is narrower than was asked for.
+    for (int64_t own = first; own < last; own += (int64_t)team_width() * OWN)
+        pull_on_own(bodies, own, last, begin, end, tile, pulls + slice * n, from_estimate);
+}
+
+static void tiled(Problem *p) {
     const Body *bodies = p->array[BODIES];
     Pull *pulls = p->array[PULLS];
     const int width = TEAM_WIDTH(p->block);
-    const int64_t n = p->n, length = slice_length(n), slices = pieces_of(n, length);
-    const int64_t groups = pieces_of(n, (int64_t)width * OWN), pieces = groups * slices;
+    const int64_t n = p->n, pieces = pieces_of(n, (int64_t)width * OWN) * slice_count(n);
     for (int64_t step = 0; step < p->steps; step++) {
 #pragma omp target teams distribute num_teams(team_count(pieces)) thread_limit(width)
         for (int64_t piece = 0; piece < pieces; piece++) {
@@ -161,32 +176,36 @@ static void steps_in_tiles(const Problem *p, bool from_estimate) {
 #pragma omp parallel
             {
                 note_team();
-                const int64_t slice = piece / groups, begin = slice * length, end = smaller(begin + length, n);
-                const int64_t first = piece % groups * width * OWN, last = smaller(first + (int64_t)width * OWN, n);
-                // One round, unless the team is narrower than was asked for.
-                for (int64_t own = first; own < last; own += (int64_t)team_width() * OWN) {
-                    if (from_estimate)
-                        pull_on_own(bodies, own, last, begin, end, &tile, pulls + slice * n, true);
-                    else
-                        pull_on_own(bodies, own, last, begin, end, &tile, pulls + slice * n, false);
-                }
+                pull_piece(bodies, pulls, n, piece, width, &tile, false);
             }
         }
-        move_bodies(p, slices);
+        move_bodies(p, slice_count(n));
     }
 }
 
-static void tiled(Problem *p) {
-    steps_in_tiles(p, false);
-}
-
+// A kernel of its own, because a kernel gets the registers of its hungriest branch.
 static void tuned(Problem *p) {
-    steps_in_tiles(p, true);
+    const Body *bodies = p->array[BODIES];
+    Pull *pulls = p->array[PULLS];
+    const int width = TEAM_WIDTH(p->block);
+    const int64_t n = p->n, pieces = pieces_of(n, (int64_t)width * OWN) * slice_count(n);
+    for (int64_t step = 0; step < p->steps; step++) {
+#pragma omp target teams distribute num_teams(team_count(pieces)) thread_limit(width)
+        for (int64_t piece = 0; piece < pieces; piece++) {
+            Tile tile;
+#pragma omp parallel
+            {
+                note_team();
+                pull_piece(bodies, pulls, n, piece, width, &tile, true);
+            }
+        }
+        move_bodies(p, slice_count(n));
+    }
 }
 
 static Arrays arrays(const Problem *p) {
     return (Arrays){{[BODIES] = {"bodies", F64, UPDATED, p->n, FIELDS},
-                     [PULLS] = {"pulls", F64, SCRATCH, pieces_of(p->n, slice_length(p->n)) * p->n, 2}}};
+                     [PULLS] = {"pulls", F64, SCRATCH, slice_count(p->n) * p->n, 2}}};
 }
 
 static double fill(const Problem *p, int array, int64_t index) {
@@ -218,7 +237,8 @@ static Expected expect(const Problem *p, int array, int64_t index) {
     const double dt = p->option[DT], before = along_x ? body->vx : body->vy;
     const Expected velocity = {
         before + TWICE_G * sum_value(pull) * dt,
-        DBL_EPSILON * ((double)(p->n + 32) * TWICE_G * pull.magnitude * fabs(dt) + 2 * fabs(before))};
+        DBL_EPSILON *
+            ((double)(p->n + 32) * TWICE_G * pull.magnitude * fabs(dt) + 2 * fabs(before))};
     if (field >= 2)
         return velocity;
     const double place = along_x ? body->x : body->y;
@@ -244,8 +264,10 @@ static const Workload nbody = {
     .variants =
         {
             {"naive", "A thread for each body, reading all others from main memory.", naive},
-            {"tiled", "Several bodies a thread share each read of a tile, and slices fill the GPU.", tiled},
-            {"tuned", "A refined reciprocal-root estimate replaces the root and the division.", tuned, .primitives = true},
+            {"tiled", "Several bodies a thread share each read of a tile, and slices fill the GPU.",
+             tiled},
+            {"tuned", "A refined reciprocal-root estimate replaces the root and the division.",
+             tuned, .primitives = true},
         },
     .expect = expect,
     .expect_cost = expect_cost,

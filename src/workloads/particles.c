@@ -37,39 +37,42 @@ static void naive(Problem *p) {
 }
 
 // A team stages a tile of particles, and a thread takes a group of them into its registers.
-enum { TILE = 512, GROUP = GPU_OR_CPU(2, 16) };
+enum { TILE = 256, GROUP = GPU_OR_CPU(2, 16) };
 
 INLINE void move_group(float *group, int64_t first_step, int64_t steps) {
     float position[AXES][GROUP], velocity[AXES][GROUP], push[AXES];
-    UNROLL for (int axis = 0; axis < AXES; axis++) {
+    UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
         push[axis] = force(first_step, axis);
-        UNROLL for (int g = 0; g < GROUP; g++) {
+        UNROLLED_FOR (int g = 0; g < GROUP; g++) {
             position[axis][g] = group[g * FIELDS + axis];
             velocity[axis][g] = group[g * FIELDS + AXES + axis];
         }
     }
     for (int64_t step = 0; step < steps; step++)
-        UNROLL for (int axis = 0; axis < AXES; axis++) {
-            SIDE_BY_SIDE for (int g = 0; g < GROUP; g++) {
+        UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
+            SIMD_FOR (int g = 0; g < GROUP; g++) {
                 velocity[axis][g] = DRAG * velocity[axis][g] + push[axis];
                 position[axis][g] += velocity[axis][g];
             }
             // The next step's force, exactly, without the slow conversion from an integer.
             push[axis] = push[axis] < 7.0F / 64 ? push[axis] + 1.0F / 64 : -7.5F / 64;
         }
-    UNROLL for (int axis = 0; axis < AXES; axis++)
-        UNROLL for (int g = 0; g < GROUP; g++) {
+    UNROLLED_FOR (int axis = 0; axis < AXES; axis++)
+        UNROLLED_FOR (int g = 0; g < GROUP; g++) {
             group[g * FIELDS + axis] = position[axis][g];
             group[g * FIELDS + AXES + axis] = velocity[axis][g];
         }
 }
 
 // Main memory sees only whole vectors, neighbour beside neighbour; team memory takes the strides.
+// These loops run once or twice, and unrolling them would only cost registers.
 INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step, int64_t steps) {
     const int thread = omp_get_thread_num(), width = team_width();
     const int floats = count * FIELDS, vectors = floats / FLOATS;
+#pragma GCC unroll 1
     for (int v = thread; v < vectors; v += width)
         copy_begin((Bytes *)staged + v, (const Bytes *)tile + v);
+#pragma GCC unroll 1
     for (int k = vectors * FLOATS + thread; k < round_up(count, GROUP) * FIELDS; k += width)
         ((float *)staged)[k] = k < floats ? tile[k] : 0;
     copy_commit();
@@ -78,8 +81,10 @@ INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step
     for (int g = thread; g * GROUP < count; g += width)
         move_group((float *)(staged + g * (GROUP * FIELDS / FLOATS)), first_step, steps);
 #pragma omp barrier
+#pragma GCC unroll 1
     for (int v = thread; v < vectors; v += width)
         ((Floats *)tile)[v] = staged[v];
+#pragma GCC unroll 1
     for (int k = vectors * FLOATS + thread; k < floats; k += width)
         tile[k] = ((float *)staged)[k];
 }
@@ -87,13 +92,15 @@ INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step
 static void pass_over_memory(const Problem *p, int64_t first_step, int64_t steps) {
     float *particles = p->array[PARTICLES];
     const int64_t n = p->n, tiles = pieces_of(n, TILE);
-#pragma omp target teams distribute num_teams(team_count(tiles)) thread_limit(TEAM_WIDTH(p->block))
+#pragma omp target teams distribute num_teams(team_count(tiles)) \
+    thread_limit(TEAM_WIDTH(p -> block))
     for (int64_t tile = 0; tile < tiles; tile++) {
         Floats staged[TILE * FIELDS / FLOATS];
 #pragma omp parallel
         {
             note_team();
-            move_tile(particles + tile * TILE * FIELDS, (int)smaller(TILE, n - tile * TILE), staged, first_step, steps);
+            move_tile(particles + tile * TILE * FIELDS, (int)smaller(TILE, n - tile * TILE), staged,
+                      first_step, steps);
         }
     }
 }
@@ -132,7 +139,8 @@ static Expected expect(const Problem *p, int array, int64_t index) {
     const int axis = (int)(index % AXES);
     Expected position = {particle[axis], 0}, velocity = {particle[AXES + axis], 0};
     for (int64_t step = p->first_step; step < p->first_step + p->steps; step++) {
-        velocity.bound = DRAG * velocity.bound + FLT_EPSILON * (fabs(velocity.value) + fabsf(force(step, axis)));
+        velocity.bound =
+            DRAG * velocity.bound + FLT_EPSILON * (fabs(velocity.value) + fabsf(force(step, axis)));
         velocity.value = DRAG * velocity.value + force(step, axis);
         position.value += velocity.value;
         position.bound += velocity.bound + FLT_EPSILON * fabs(position.value);
@@ -157,8 +165,10 @@ static const Workload particles = {
     .variants =
         {
             {"naive", "A thread for each particle, reading its six fields one by one.", naive},
-            {"tuned", "Tiles pass through team memory, so main memory sees only whole vectors.", tuned, .primitives = true},
-            {"fused", "All steps are made in registers, in one pass over memory.", fused, .primitives = true, .cost = fused_cost},
+            {"tuned", "Tiles pass through team memory, so main memory sees only whole vectors.",
+             tuned, .primitives = true},
+            {"fused", "All steps are made in registers, in one pass over memory.", fused,
+             .primitives = true, .cost = fused_cost},
         },
     .expect = expect,
     .expect_cost = expect_cost,

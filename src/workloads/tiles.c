@@ -28,14 +28,16 @@ static Layout layout_of(const Problem *p) {
 // Both give the word of the tile that thread `id` touches.
 INLINE int written_word(Layout layout, int id) {
     const int tx = id % W, ty = id / W;
-    return layout.write_by_row ? ty * (W + layout.pad) + tx : tx * (layout.height + layout.pad) + ty;
+    return layout.write_by_row ? ty * (W + layout.pad) + tx
+                               : tx * (layout.height + layout.pad) + ty;
 }
 
 INLINE int read_word(Layout layout, int id) {
     if (layout.write_by_row == layout.read_by_row)
         return written_word(layout, id);
     const int across = id / layout.height, down = id % layout.height;
-    return layout.write_by_row ? down * (W + layout.pad) + across : across * (layout.height + layout.pad) + down;
+    return layout.write_by_row ? down * (W + layout.pad) + across
+                               : across * (layout.height + layout.pad) + down;
 }
 
 // `volatile` makes every repeated access a real one.
@@ -78,7 +80,8 @@ static void tuned(Problem *p) {
     int32_t *out = p->array[OUT];
     const int64_t n = p->n;
     for (int64_t step = 0; step < p->steps; step++) {
-#pragma omp target teams distribute num_teams(team_count(n)) thread_limit(TEAM_WIDTH(threads)) firstprivate(layout)
+#pragma omp target teams distribute num_teams(team_count(n)) thread_limit(TEAM_WIDTH(threads)) \
+    firstprivate(layout)
         for (int64_t t = 0; t < n; t++) {
             int32_t tile[W * (W + MOST_PAD)];
 #pragma omp parallel
@@ -137,7 +140,8 @@ static const Workload tiles = {
             [WRITE] = {"write", "the order of the writes", BY_ROW, .choices = ORDERS},
             [READ] = {"read", "the order of the reads", BY_ROW, .choices = ORDERS},
             [PAD] = {"pad", "extra columns", 0, 0, MOST_PAD},
-            [ACCESSES] = {"accesses", "times that each thread writes, and then reads", 512, 1, 1 << 20},
+            [ACCESSES] = {"accesses", "times that each thread writes, and then reads", 512, 1,
+                          1 << 20},
         },
     .arrays = arrays,
     .cost = cost,

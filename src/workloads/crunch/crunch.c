@@ -31,7 +31,7 @@ void crunch_produce_on_device(const Problem *p, int64_t first, int64_t rows) {
     const uint64_t seed = p->seed;
     const int64_t offset = first * p->n, count = rows * p->n, runs = pieces_of(count, RUN);
     production_begin();
-#pragma omp target teams distribute num_teams(team_count(runs)) thread_limit(TEAM_WIDTH(p->block))
+#pragma omp target teams distribute num_teams(team_count(runs)) thread_limit(TEAM_WIDTH(p -> block))
     for (int64_t run = 0; run < runs; run++) {
 #pragma omp parallel
         {
@@ -104,7 +104,9 @@ static const Workload crunch = {
     .options =
         {
             [INIT] = {"init", "the generated inputs", RANDOM, .choices = INITS},
-            [PANEL_ROWS] = {"panel-rows", "make A in panels of this many rows; 0: only if it does not fit", 0, 0, 1e12},
+            [PANEL_ROWS] = {"panel-rows",
+                            "make A in panels of this many rows; 0: only if it does not fit", 0, 0,
+                            1e12},
         },
     .arrays = arrays,
     .fill = fill,
@@ -125,7 +127,8 @@ static const Workload crunch = {
         {
             [FUNCTION_A] = {"function_a", TEXT_OF(FUNCTION_A_DEPENDS), cost_a},
             [FUNCTION_B] = {"function_b", TEXT_OF(FUNCTION_B_DEPENDS), cost_b},
-            [FUNCTION_C] = {"function_c", TEXT_OF(FUNCTION_C_DEPENDS), cost_c, .spans_production = true},
+            [FUNCTION_C] = {"function_c", TEXT_OF(FUNCTION_C_DEPENDS), cost_c,
+                            .spans_production = true},
             [FUNCTION_D] = {"function_d", TEXT_OF(FUNCTION_D_DEPENDS), cost_d},
         },
 };

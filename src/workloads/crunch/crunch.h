@@ -10,7 +10,7 @@
 
 #include "workload.h"
 
-enum { U, V, MATRIX, S, X, Y, Z }; // arrays
+enum { U, V, MATRIX, S, X, Y, Z };                       // arrays
 enum { INIT, PANEL_ROWS };                               // options
 enum { RANDOM, ONES };                                   // --init
 enum { FUNCTION_A, FUNCTION_B, FUNCTION_C, FUNCTION_D }; // tasks

@@ -17,7 +17,8 @@ static void naive_b(const double *u, const double *v, double *x, int64_t n, int 
         x[i] = u[i] + v[i];
 }
 
-static void naive_c(const double *A, const double *x, double *y, int64_t rows, int64_t n, int block) {
+static void naive_c(const double *A, const double *x, double *y, int64_t rows, int64_t n,
+                    int block) {
 #pragma omp target teams distribute parallel for thread_limit(block)
     for (int64_t i = 0; i < rows; i++) {
         double sum = 0;
@@ -27,7 +28,8 @@ static void naive_c(const double *A, const double *x, double *y, int64_t rows, i
     }
 }
 
-static void naive_d(const double *s, const double *x, const double *y, double *z, int64_t n, int block) {
+static void naive_d(const double *s, const double *x, const double *y, double *z, int64_t n,
+                    int block) {
 #pragma omp target teams distribute parallel for thread_limit(block)
     for (int64_t i = 0; i < n; i++)
         z[i] = i % 2 == 0 ? *s * x[i] + y[i] : x[i] + y[i];

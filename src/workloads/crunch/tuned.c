@@ -2,7 +2,7 @@
 // launches the next; `tasks` creates all four and lets the dependencies order them.
 #include "crunch.h"
 
-// function_c keeps this many vectors in flight for each thread.
+// function_c reads a row as this many parts at once, which keeps more loads in flight.
 enum { IN_FLIGHT = 4 };
 
 // The elements of x or z that one team makes.
@@ -36,7 +36,8 @@ static void tuned_a(const double *u, const double *v, double *s, int64_t n) {
 
 static void tuned_b(const double *u, const double *v, double *x, int64_t n, int width) {
     const int64_t chunks = pieces_of(n, CHUNK);
-#pragma omp target teams distribute num_teams(team_count(chunks)) thread_limit(width) nowait FUNCTION_B_DEPENDS
+#pragma omp target teams distribute num_teams(team_count(chunks)) thread_limit(width) \
+    nowait FUNCTION_B_DEPENDS
     for (int64_t chunk = 0; chunk < chunks; chunk++) {
 #pragma omp parallel
         {
@@ -57,14 +58,15 @@ INLINE double share_of_row(const double *A, int64_t begin, int64_t end, double x
     const int64_t vector_count = (end - body_begin) / DOUBLES;
     const Doubles *vectors = (const Doubles *)(A + body_begin);
     Doubles sums[IN_FLIGHT] = {0};
-    int64_t k = thread;
-    for (; k + (IN_FLIGHT - 1) * width < vector_count; k += IN_FLIGHT * width)
-        UNROLL for (int f = 0; f < IN_FLIGHT; f++)
-            sums[f] += vectors[k + f * width] * x;
-    for (; k < vector_count; k += width)
+    const int64_t part = vector_count / IN_FLIGHT / WARP * WARP;
+    int64_t k;
+    for (k = thread; k < part; k += width)
+        UNROLLED_FOR (int f = 0; f < IN_FLIGHT; f++)
+            sums[f] += vectors[f * part + k] * x;
+    for (k = IN_FLIGHT * part + thread; k < vector_count; k += width)
         sums[0] += vectors[k] * x;
     double sum = 0;
-    UNROLL for (int e = 0; e < IN_FLIGHT * DOUBLES; e++)
+    UNROLLED_FOR (int e = 0; e < IN_FLIGHT * DOUBLES; e++)
         sum += sums[e / DOUBLES][e % DOUBLES];
     for (k = begin + thread; k < body_begin; k += width)
         sum += A[k] * x;
@@ -74,15 +76,18 @@ INLINE double share_of_row(const double *A, int64_t begin, int64_t end, double x
 }
 
 // A team for each row. `A` holds the rows from `first` on.
-static void tuned_c(const double *A, const double *x, double *y, int64_t first, int64_t rows, int64_t n, int width) {
-#pragma omp target teams distribute num_teams(team_count(rows)) thread_limit(width) nowait FUNCTION_C_DEPENDS
+static void tuned_c(const double *A, const double *x, double *y, int64_t first, int64_t rows,
+                    int64_t n, int width) {
+#pragma omp target teams distribute num_teams(team_count(rows)) thread_limit(width) \
+    nowait FUNCTION_C_DEPENDS
     for (int64_t row = 0; row < rows; row++) {
         TeamScratch scratch;
 #pragma omp parallel
         {
             note_team();
             stamp_start(FUNCTION_C, first + row);
-            const double sum = team_sum(share_of_row(A, row * n, (row + 1) * n, x[first + row]), &scratch);
+            const double sum =
+                team_sum(share_of_row(A, row * n, (row + 1) * n, x[first + row]), &scratch);
             if (omp_get_thread_num() == 0)
                 y[first + row] = sum;
             stamp_end(FUNCTION_C);
@@ -90,9 +95,11 @@ static void tuned_c(const double *A, const double *x, double *y, int64_t first, 
     }
 }
 
-static void tuned_d(const double *s, const double *x, const double *y, double *z, int64_t n, int width) {
+static void tuned_d(const double *s, const double *x, const double *y, double *z, int64_t n,
+                    int width) {
     const int64_t chunks = pieces_of(n, CHUNK);
-#pragma omp target teams distribute num_teams(team_count(chunks)) thread_limit(width) nowait FUNCTION_D_DEPENDS
+#pragma omp target teams distribute num_teams(team_count(chunks)) thread_limit(width) \
+    nowait FUNCTION_D_DEPENDS
     for (int64_t chunk = 0; chunk < chunks; chunk++) {
 #pragma omp parallel
         {

@@ -30,7 +30,8 @@ static void reference(Problem *p) {
         }
         for (int64_t i = 1; i < n - 1; i++)
             for (int64_t k = i * n + 1; k < (i + 1) * n - 1; k++)
-                next[k] = 0.5 * grid[k] + 0.125 * (grid[k - n] + grid[k + n] + grid[k - 1] + grid[k + 1]);
+                next[k] =
+                    0.5 * grid[k] + 0.125 * (grid[k - n] + grid[k + n] + grid[k - 1] + grid[k + 1]);
         swap_arrays(p, GRID, NEXT);
     }
 }
@@ -67,7 +68,8 @@ static Cost cost(const Problem *p) {
 
 static Cost tuned_cost(const Problem *p) {
     Cost fewer_passes = cost(p);
-    fewer_passes.bytes = 16 * (double)p->n * (double)p->n * (double)pieces_of(p->steps, STEPS_A_PASS);
+    fewer_passes.bytes =
+        16 * (double)p->n * (double)p->n * (double)pieces_of(p->steps, STEPS_A_PASS);
     return fewer_passes;
 }
 
@@ -94,13 +96,16 @@ static void pin_window(const Problem *p, Window window, double *cells) {
 // plate's border, or out of reach.
 static void step_window(Window window, Cell target, int64_t reach, const double *from, double *to) {
     const int64_t width = window.columns;
-    for (int64_t r = larger(0, target.row - reach); r <= smaller(window.rows - 1, target.row + reach); r++) {
+    for (int64_t r = larger(0, target.row - reach);
+         r <= smaller(window.rows - 1, target.row + reach); r++) {
         const int64_t sideways = reach - llabs(r - target.row);
         const int64_t end = r * width + smaller(width - 2, target.column + sideways);
         const bool rim = r == 0 || r == window.rows - 1;
         to[r * width] = to[r * width + width - 1] = 0;
         for (int64_t k = r * width + larger(1, target.column - sideways); k <= end; k++)
-            to[k] = rim ? 0 : from[k] / 2 + (from[k - width] + from[k + width] + from[k - 1] + from[k + 1]) / 8;
+            to[k] = rim ? 0
+                        : from[k] / 2 +
+                              (from[k - width] + from[k + width] + from[k - 1] + from[k + 1]) / 8;
     }
 }
 
@@ -116,13 +121,16 @@ static Expected expect(const Problem *p, int array, int64_t index) {
         return (Expected){NAN, 0};
     double largest = ARC_HEAT;
     for (int64_t r = 0; r < window.rows; r++)
-        memcpy(both + r * window.columns, (const double *)p->array[GRID] + (window.top + r) * n + window.left, window.columns * sizeof *both);
+        memcpy(both + r * window.columns,
+               (const double *)p->array[GRID] + (window.top + r) * n + window.left,
+               window.columns * sizeof *both);
     for (int64_t k = 0; k < size; k++)
         largest = fmax(largest, fabs(both[k]));
     const Cell target = {i - window.top, j - window.left};
     for (int64_t step = 0; step < p->steps; step++) {
         pin_window(p, window, both + step % 2 * size);
-        step_window(window, target, p->steps - 1 - step, both + step % 2 * size, both + (step + 1) % 2 * size);
+        step_window(window, target, p->steps - 1 - step, both + step % 2 * size,
+                    both + (step + 1) % 2 * size);
     }
     const double value = both[p->steps % 2 * size + target.row * window.columns + target.column];
     free(both);
@@ -158,8 +166,10 @@ static const Workload heat = {
     .variants =
         {
             {"naive", "A thread for each cell, and a pass over memory for each step.", heat_naive},
-            {"strips", "A thread makes a strip of a column, with all its loads in flight at once.", heat_strips},
-            {"tuned", "Eight steps in each pass over memory, held in registers.", heat_tuned, .fixed_team = true, .cost = tuned_cost},
+            {"strips", "A thread makes a strip of a column, with all its loads in flight at once.",
+             heat_strips},
+            {"tuned", "Eight steps in each pass over memory, held in registers.", heat_tuned,
+             .fixed_team = true, .cost = tuned_cost},
         },
     .tolerance = 8 * DBL_EPSILON,
     .expect = expect,

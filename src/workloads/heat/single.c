@@ -25,28 +25,32 @@ void heat_naive(Problem *p) {
             for (int64_t j = 0; j < n; j++) {
                 const int64_t k = i * n + j;
                 const bool border = i == 0 || j == 0 || i == n - 1 || j == n - 1;
-                next[k] = border ? 0 : diffuse(grid[k], grid[k - n], grid[k + n], grid[k - 1], grid[k + 1]);
+                next[k] =
+                    border ? 0
+                           : diffuse(grid[k], grid[k - n], grid[k + n], grid[k - 1], grid[k + 1]);
             }
         swap_arrays(p, GRID, NEXT);
     }
 }
 
-enum { STRIP_ROWS = GPU_OR_CPU(8, 2), COLUMNS_A_THREAD = GPU_OR_CPU(1, 4096) };
+enum { STRIP_ROWS = GPU_OR_CPU(4, 2), COLUMNS_A_THREAD = GPU_OR_CPU(1, 4096) };
 
-// Makes STRIP_ROWS cells of column j. All loads come first, so they are in flight together, and
-// each cell of the column is read once. Rows are clamped, so border cells read harmless values.
-INLINE void update_strip(const double *restrict grid, double *restrict next, int64_t n, int64_t top, int64_t j) {
+// Makes `rows` cells of column j. All loads come first, so they are in flight together, and
+// each cell of the column is read once. A border cell reads its neighbour from the next row,
+// harmlessly.
+INLINE void update_strip(const double *restrict grid, double *restrict next, int64_t n, int64_t top,
+                         int64_t j, int rows) {
     double column[STRIP_ROWS + 2], left[STRIP_ROWS], right[STRIP_ROWS];
-    UNROLL for (int r = 0; r < STRIP_ROWS + 2; r++)
-        column[r] = grid[smaller(top - 1 + r, n - 1) * n + j];
-    UNROLL for (int r = 0; r < STRIP_ROWS; r++) {
-        left[r] = grid[smaller(top + r, n - 2) * n + j - 1];
-        right[r] = grid[smaller(top + r, n - 2) * n + j + 1];
+    const int64_t at = top * n + j;
+    UNROLLED_FOR (int r = 0; r < rows + 2; r++)
+        column[r] = grid[at + (r - 1) * n];
+    UNROLLED_FOR (int r = 0; r < rows; r++) {
+        left[r] = grid[at + r * n - 1];
+        right[r] = grid[at + r * n + 1];
     }
-    UNROLL for (int r = 0; r < STRIP_ROWS; r++) {
+    UNROLLED_FOR (int r = 0; r < rows; r++) {
         const double value = diffuse(column[r + 1], column[r], column[r + 2], left[r], right[r]);
-        if (top + r < n - 1)
-            next[(top + r) * n + j] = j == 0 || j == n - 1 ? 0 : value;
+        next[at + r * n] = j == 0 || j == n - 1 ? 0 : value;
     }
 }
 
@@ -62,9 +66,17 @@ void heat_strips_step(Problem *p, int width) {
         {
             note_team();
             const int64_t top = 1 + piece / across * STRIP_ROWS, first = piece % across * span;
+            const int rows = (int)smaller(STRIP_ROWS, n - 1 - top);
             const int64_t end = smaller(first + span, n);
-            for (int64_t j = first + omp_get_thread_num(); j < end; j += team_width())
-                update_strip(grid, next, n, top, j);
+#pragma GCC unroll 1
+            for (int64_t j = first + omp_get_thread_num(); rows == STRIP_ROWS && j < end;
+                 j += team_width())
+                update_strip(grid, next, n, top, j, STRIP_ROWS);
+            for (int r = 0; rows < STRIP_ROWS && r < rows; r++) // the plate's last rows
+#pragma GCC unroll 1
+                for (int64_t j = first + omp_get_thread_num(); j < end; j += team_width())
+                    update_strip(grid, next, n, top + r, j, 1);
+#pragma GCC unroll 1
             for (int64_t j = first + omp_get_thread_num(); top == 1 && j < end; j += team_width())
                 next[j] = next[(n - 1) * n + j] = 0;
         }

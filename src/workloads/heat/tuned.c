@@ -41,7 +41,7 @@ INLINE bool needs_care(const Strip *strip) {
 
 INLINE void load_row(double row[OWN], const Strip *strip, int i, int column, bool careful) {
     const int n = strip->n;
-    SIDE_BY_SIDE for (int c = 0; c < OWN; c++) {
+    SIMD_FOR (int c = 0; c < OWN; c++) {
         const bool inside = !careful || (i >= 0 && i < n && column + c >= 0 && column + c < n);
         row[c] = inside ? strip->grid[(int64_t)i * n + column + c] : 0;
     }
@@ -49,25 +49,25 @@ INLINE void load_row(double row[OWN], const Strip *strip, int i, int column, boo
 
 INLINE void store_row(const double row[OWN], const Strip *strip, int i, int column) {
     const int end = (int)smaller(strip->left + STORED, strip->n);
-    SIDE_BY_SIDE for (int c = 0; c < OWN; c++)
+    SIMD_FOR (int c = 0; c < OWN; c++)
         if (column + c >= strip->left && column + c < end)
             strip->next[(int64_t)i * strip->n + column + c] = row[c];
 }
 
 INLINE void pin_row(double row[OWN], const Strip *strip, int i, int column) {
-    SIDE_BY_SIDE for (int c = 0; c < OWN; c++)
+    SIMD_FOR (int c = 0; c < OWN; c++)
         row[c] = column + c == 0 ? WALL_HEAT : column + c == strip->n - 1 ? 0 : row[c];
     if (i < 0 || i >= strip->n)
         return;
     for (int k = strip->row_pins[i]; k < strip->row_pins[i + 1]; k++) {
         const int pinned = strip->pin_columns[k] - column;
-        SIDE_BY_SIDE for (int c = 0; c < OWN; c++)
+        SIMD_FOR (int c = 0; c < OWN; c++)
             row[c] = c == pinned ? ARC_HEAT : row[c];
     }
 }
 
 INLINE void clear_border(double row[OWN], int n, int i, int column) {
-    SIDE_BY_SIDE for (int c = 0; c < OWN; c++)
+    SIMD_FOR (int c = 0; c < OWN; c++)
         row[c] = i <= 0 || i >= n - 1 || column + c <= 0 || column + c >= n - 1 ? 0 : row[c];
 }
 
@@ -75,9 +75,9 @@ INLINE void clear_border(double row[OWN], int n, int i, int column) {
 // neighbour's cell at each end.
 INLINE void advance_level(double above[OWN], double middle[OWN + 2], double row[OWN]) {
     double made[OWN];
-    SIDE_BY_SIDE for (int c = 0; c < OWN; c++)
+    SIMD_FOR (int c = 0; c < OWN; c++)
         made[c] = diffuse(middle[c + 1], above[c], row[c], middle[c], middle[c + 2]);
-    SIDE_BY_SIDE for (int c = 0; c < OWN; c++) {
+    SIMD_FOR (int c = 0; c < OWN; c++) {
         above[c] = middle[c + 1];
         middle[c + 1] = row[c];
         row[c] = made[c];
@@ -86,17 +86,19 @@ INLINE void advance_level(double above[OWN], double middle[OWN + 2], double row[
 
 INLINE void walk_strip(const Strip *strip, Edges *edges, int steps, bool careful) {
     const int thread = omp_get_thread_num(), column = strip->left - STEPS_A_PASS + thread * OWN;
-    const int before = thread > 0 ? thread - 1 : 0, after = thread < WIDTH - 1 ? thread + 1 : thread;
-    double above[STEPS_A_PASS][OWN] = {0}, middle[STEPS_A_PASS][OWN + 2] = {0}, row[OWN], coming[OWN];
+    const int before = thread > 0 ? thread - 1 : 0,
+              after = thread < WIDTH - 1 ? thread + 1 : thread;
+    double above[STEPS_A_PASS][OWN] = {0}, middle[STEPS_A_PASS][OWN + 2] = {0}, row[OWN],
+           coming[OWN];
     for (int level = 0; level < STEPS_A_PASS; level++)
         edges->first[1][level][thread] = edges->last[1][level][thread] = 0;
     load_row(coming, strip, strip->top - steps, column, careful);
     for (int i = strip->top - steps, turn = 0; i < strip->bottom + steps; i++, turn ^= 1) {
 #pragma omp barrier
-        SIDE_BY_SIDE for (int c = 0; c < OWN; c++)
+        SIMD_FOR (int c = 0; c < OWN; c++)
             row[c] = coming[c];
         load_row(coming, strip, i + 1, column, careful); // in flight while this row is worked on
-        UNROLL for (int level = 0; level < STEPS_A_PASS; level++) {
+        UNROLLED_FOR (int level = 0; level < STEPS_A_PASS; level++) {
             if (level >= steps)
                 continue;
             if (careful)
@@ -121,14 +123,22 @@ static void pass_over_memory(Problem *p, int steps) {
     // Tall strips waste less on their overlap, but a small plate needs more of them to fill a GPU.
     const int n = (int)p->n, height = n >= 8000 ? 256 : 64;
     const int across = (int)pieces_of(n, STORED), strips = across * (int)pieces_of(n, height);
-#pragma omp target teams distribute dist_schedule(static, 1) num_teams(team_count(strips)) thread_limit(WIDTH)
+#pragma omp target teams distribute dist_schedule(static, 1) num_teams(team_count(strips)) \
+    thread_limit(WIDTH)
     for (int s = 0; s < strips; s++) {
         Edges edges;
 #pragma omp parallel
         if (team_has_width(WIDTH)) {
             note_team();
             const int top = s / across * height;
-            const Strip strip = {grid, next, pin_columns, row_pins, n, top, (int)smaller(top + height, n), s % across * STORED};
+            const Strip strip = {grid,
+                                 next,
+                                 pin_columns,
+                                 row_pins,
+                                 n,
+                                 top,
+                                 (int)smaller(top + height, n),
+                                 s % across * STORED};
             if (needs_care(&strip))
                 walk_strip(&strip, &edges, steps, true);
             else if (steps == STEPS_A_PASS) // as a constant, so that the levels have no branches

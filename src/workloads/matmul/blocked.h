@@ -26,8 +26,9 @@ INLINE void multiply_blocks(const Element *A, const Element *B, Total *C, int64_
             }
 #pragma omp barrier
         for (int i = 0; i < OWN_ROWS; i++)
-            IN_REGISTERS for (int k = 0; k < SIDE; k++)
-                UNROLL for (int j = 0; j < OWN_COLUMNS; j++)
+#pragma GCC unroll 8
+            for (int k = 0; k < SIDE; k++)
+                UNROLLED_FOR (int j = 0; j < OWN_COLUMNS; j++)
                     sums[i][j] += a[ty + i][k] * b[k][tx + j];
 #pragma omp barrier
     }

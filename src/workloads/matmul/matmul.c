@@ -62,7 +62,8 @@ static Expected expect(const Problem *p, int array, int64_t index) {
     Sum sum = {0};
     double partial_sums = 0;
     for (int64_t k = 0; k < n; k++) {
-        sum_add(&sum, element_get(p->array[MATRIX_A], type, i * n + k) * element_get(p->array[MATRIX_B], type, k * n + j));
+        sum_add(&sum, element_get(p->array[MATRIX_A], type, i * n + k) *
+                          element_get(p->array[MATRIX_B], type, k * n + j));
         partial_sums += fabs(sum.high);
     }
     const double epsilon = type == F64 ? DBL_EPSILON : type == F32 ? FLT_EPSILON : 0;
@@ -93,9 +94,12 @@ static const Workload matmul = {
     .variants =
         {
             {"naive", "An inner product for each thread, read from main memory.", naive},
-            {"blocked", "32 x 32 tiles in team memory use each fetched value 32 times.", blocked, .fixed_team = true},
-            {"registers", "An 8 x 8 patch for each thread uses each value in a register 8 times.", registers, .fixed_team = true},
-            {"tuned", "Packed operands stream through a pipeline into the matrix units.", tuned, .fixed_team = true, .primitives = true, .matrix_units = true},
+            {"blocked", "32 x 32 tiles in team memory use each fetched value 32 times.", blocked,
+             .fixed_team = true},
+            {"registers", "An 8 x 8 patch for each thread uses each value in a register 8 times.",
+             registers, .fixed_team = true},
+            {"tuned", "Packed operands stream through a pipeline into the matrix units.", tuned,
+             .fixed_team = true, .primitives = true, .matrix_units = true},
         },
     .expect = expect,
     .expect_cost = expect_cost,

@@ -32,35 +32,36 @@ INLINE int patch_line(int patch, int k) {
     return (k / PATCH_RUN * PATCHES_ACROSS + patch) * PATCH_RUN + k % PATCH_RUN;
 }
 
-INLINE void fetch_slab(Fetched *fetched, const Element *A, const Element *B, int64_t n, int64_t top, int64_t left, int64_t first) {
-    const unsigned thread = omp_get_thread_num() % REGISTERS_WIDTH;
-    IN_REGISTERS for (int f = 0; f < OWN_FETCHES; f++) {
+INLINE void fetch_slab(Fetched *fetched, const Element *A, const Element *B, int64_t n, int64_t top,
+                       int64_t left, int64_t first, unsigned thread) {
+    REGISTER_FOR (int f = 0; f < OWN_FETCHES; f++) {
         const unsigned at = f * REGISTERS_WIDTH + thread;
         fetched->a[f] = element_or_zero(A, n, top + at / SLAB, first + at % SLAB);
         fetched->b[f] = element_or_zero(B, n, first + at / WIDE, left + at % WIDE);
     }
 }
 
-INLINE void stage_slab(Slab *slab, const Fetched *fetched) {
-    const unsigned thread = omp_get_thread_num() % REGISTERS_WIDTH;
-    IN_REGISTERS for (int f = 0; f < OWN_FETCHES; f++) {
+INLINE void stage_slab(Slab *slab, const Fetched *fetched, unsigned thread) {
+    REGISTER_FOR (int f = 0; f < OWN_FETCHES; f++) {
         const unsigned at = f * REGISTERS_WIDTH + thread;
         slab->a[at % SLAB][at / SLAB] = fetched->a[f];
         slab->b[at / WIDE][at % WIDE] = fetched->b[f];
     }
 }
 
-INLINE void multiply_patch(Total (*restrict sums)[PATCH], const Slab *restrict slab, unsigned patch) {
-    IN_REGISTERS for (int k = 0; k < SLAB; k++)
-        UNROLL for (int i = 0; i < PATCH; i++)
-            UNROLL for (int j = 0; j < PATCH; j++)
+INLINE void multiply_patch(Total (*restrict sums)[PATCH], const Slab *restrict slab,
+                           unsigned patch) {
+    REGISTER_FOR (int k = 0; k < SLAB; k++)
+        UNROLLED_FOR (int i = 0; i < PATCH; i++)
+            UNROLLED_FOR (int j = 0; j < PATCH; j++)
                 sums[i][j] += slab->a[k][patch_line((int)(patch / PATCHES_ACROSS), i)] *
                               slab->b[k][patch_line((int)(patch % PATCHES_ACROSS), j)];
 }
 
-INLINE void store_patch(Total sums[PATCH][PATCH], Total *C, int64_t n, int64_t top, int64_t left, int patch) {
-    UNROLL for (int i = 0; i < PATCH; i++)
-        UNROLL for (int j = 0; j < PATCH; j++) {
+INLINE void store_patch(Total sums[PATCH][PATCH], Total *C, int64_t n, int64_t top, int64_t left,
+                        int patch) {
+    UNROLLED_FOR (int i = 0; i < PATCH; i++)
+        UNROLLED_FOR (int j = 0; j < PATCH; j++) {
             const int64_t row = top + patch_line(patch / PATCHES_ACROSS, i);
             const int64_t column = left + patch_line(patch % PATCHES_ACROSS, j);
             if (row < n && column < n)
@@ -68,15 +69,16 @@ INLINE void store_patch(Total sums[PATCH][PATCH], Total *C, int64_t n, int64_t t
         }
 }
 
-INLINE void multiply_patches(const Element *A, const Element *B, Total *C, int64_t n, int64_t top, int64_t left, Slab slabs[2]) {
-    const int thread = omp_get_thread_num();
+INLINE void multiply_patches(const Element *A, const Element *B, Total *C, int64_t n, int64_t top,
+                             int64_t left, Slab slabs[2]) {
+    const int thread = (int)((unsigned)omp_get_thread_num() % REGISTERS_WIDTH);
     Total sums[OWN_PATCHES][PATCH][PATCH] = {0};
     Fetched fetched;
-    fetch_slab(&fetched, A, B, n, top, left, 0);
+    fetch_slab(&fetched, A, B, n, top, left, 0, thread);
     for (int first = 0, turn = 0; first < n; first += SLAB, turn ^= 1) {
-        stage_slab(&slabs[turn], &fetched);
+        stage_slab(&slabs[turn], &fetched, thread);
 #pragma omp barrier
-        fetch_slab(&fetched, A, B, n, top, left, first + SLAB);
+        fetch_slab(&fetched, A, B, n, top, left, first + SLAB, thread);
         for (int own = 0; own < OWN_PATCHES; own++)
             multiply_patch(sums[own], &slabs[turn], thread + own);
     }

@@ -30,11 +30,14 @@ INLINE Bytes gather(const Element *matrix, int n, int steps, int64_t v, bool is_
     const unsigned group = is_a ? A_GROUP : B_GROUP, run = is_a ? A_RUN : B_RUN;
     const unsigned step = (uint64_t)v / vectors, first_slot = (uint64_t)v % vectors * PER_VECTOR;
     Packed packed;
-    UNROLL for (unsigned e = 0; e < PER_VECTOR; e++) {
+    UNROLLED_FOR (unsigned e = 0; e < PER_VECTOR; e++) {
         const unsigned slot = first_slot + e;
-        const int line = (int)(step / steps * lines + slot / (group * STEP_DEPTH) * group + slot / run % group);
-        const int k = (int)(step % steps * STEP_DEPTH + slot % (group * STEP_DEPTH) / (group * run) * run + slot % run);
-        packed.at[e] = line < n && k < n ? matrix[is_a ? (int64_t)line * n + k : (int64_t)k * n + line] : 0;
+        const int line =
+            (int)(step / steps * lines + slot / (group * STEP_DEPTH) * group + slot / run % group);
+        const int k = (int)(step % steps * STEP_DEPTH +
+                            slot % (group * STEP_DEPTH) / (group * run) * run + slot % run);
+        packed.at[e] =
+            line < n && k < n ? matrix[is_a ? (int64_t)line * n + k : (int64_t)k * n + line] : 0;
     }
     return packed.vector;
 }
@@ -45,7 +48,8 @@ static void TYPED(pack)(const Problem *p, int steps) {
     const int n = (int)p->n, width = TEAM_WIDTH(256);
     const int64_t a_vectors = pieces_of(n, TILE_ROWS) * steps * A_STEP;
     const int64_t all = a_vectors + pieces_of(n, TILE_COLUMNS) * steps * B_STEP;
-#pragma omp target teams distribute parallel for num_teams(team_count(pieces_of(all, width))) thread_limit(width)
+#pragma omp target teams distribute parallel for num_teams(team_count(pieces_of(all, width))) \
+    thread_limit(width)
     for (int64_t v = 0; v < all; v++) {
         if (v < a_vectors)
             packed_a[v] = gather(A, n, steps, v, true);
@@ -55,8 +59,8 @@ static void TYPED(pack)(const Problem *p, int steps) {
 }
 
 INLINE void copy_vectors(Bytes *to, const Bytes *from, int count) {
-    const int thread = omp_get_thread_num();
-    IN_REGISTERS for (int v = 0; v < count / MATRIX_WIDTH; v++)
+    const unsigned thread = team_thread();
+    REGISTER_FOR (int v = 0; v < count / MATRIX_WIDTH; v++)
         copy_begin(to + thread + v * MATRIX_WIDTH, from + thread + v * MATRIX_WIDTH);
 }
 
@@ -69,26 +73,29 @@ INLINE void fetch_stage(Stage *slot, const Bytes *a, const Bytes *b, int stage, 
     copy_commit();
 }
 
-INLINE void multiply_panels(Sums *sums, const Bytes *a, const Bytes *b, int steps, Stage ring[STAGES]) {
+INLINE void multiply_panels(Sums *sums, const Bytes *a, const Bytes *b, int steps,
+                            Stage ring[STAGES]) {
     const int stages = steps / STAGE_STEPS;
-    UNROLL for (int stage = 0; stage < STAGES_AHEAD; stage++)
+    UNROLLED_FOR (int stage = 0; stage < STAGES_AHEAD; stage++)
         fetch_stage(&ring[stage], a, b, stage, stages);
     COPY_WAIT(STAGES_AHEAD - 1);
-#pragma omp barrier
+    team_barrier(MATRIX_WIDTH);
     Operands operands[2];
     load_operands(&operands[0], ring[0].a, ring[0].b);
     for (int stage = 0, slot = 0; stage < stages;)
-        UNROLL for (int step = 0; step < ROUND_STEPS; step++) {
+        UNROLLED_FOR (int step = 0; step < ROUND_STEPS; step++) {
             const int next = (step + 1) % STAGE_STEPS;
             if (next == 0) {
                 // After this barrier the next stage has landed, and nobody needs this one's slot.
                 COPY_WAIT(STAGES_AHEAD - 2);
-#pragma omp barrier
-                fetch_stage(&ring[STAGES_AHEAD == STAGES ? slot : (slot + STAGES_AHEAD) % STAGES], a, b, stage + STAGES_AHEAD, stages);
+                team_barrier(MATRIX_WIDTH);
+                fetch_stage(&ring[STAGES_AHEAD == STAGES ? slot : (slot + STAGES_AHEAD) % STAGES],
+                            a, b, stage + STAGES_AHEAD, stages);
                 stage++;
                 slot = slot == STAGES - 1 ? 0 : slot + 1;
             }
-            load_operands(&operands[(step + 1) % 2], ring[slot].a + next * A_STEP, ring[slot].b + next * B_STEP);
+            load_operands(&operands[(step + 1) % 2], ring[slot].a + next * A_STEP,
+                          ring[slot].b + next * B_STEP);
             multiply_add(sums, &operands[step % 2]);
         }
 }
@@ -96,14 +103,15 @@ INLINE void multiply_panels(Sums *sums, const Bytes *a, const Bytes *b, int step
 // A thread's columns come in runs of four, which are whole vectors wherever rows are aligned.
 INLINE void store_sums(const Sums *sums, Total *C, int n, int top, int left) {
     typedef Total Four __attribute__((vector_size(4 * sizeof(Total)), aligned(16), may_alias));
-    IN_REGISTERS for (int i = 0; i < OWN_SUM_ROWS; i++)
-        IN_REGISTERS for (int j = 0; j < OWN_SUM_COLUMNS; j += 4) {
+    REGISTER_FOR (int i = 0; i < OWN_SUM_ROWS; i++)
+        REGISTER_FOR (int j = 0; j < OWN_SUM_COLUMNS; j += 4) {
             const int row = top + sum_row(i), column = left + sum_column(j);
             const Total *four = &sums->at[i][j];
             if (row < n && column < n && n % 4 == 0)
-                *(Four *)(C + (int64_t)row * n + column) = (Four){four[0], four[1], four[2], four[3]};
+                *(Four *)(C + (int64_t)row * n + column) =
+                    (Four){four[0], four[1], four[2], four[3]};
             else if (row < n)
-                UNROLL for (int e = 0; e < 4; e++)
+                UNROLLED_FOR (int e = 0; e < 4; e++)
                     if (column + e < n)
                         C[(int64_t)row * n + column + e] = four[e];
         }
@@ -112,9 +120,10 @@ INLINE void store_sums(const Sums *sums, Total *C, int n, int top, int left) {
 static void TYPED(multiply)(const Problem *p, int steps) {
     const Bytes *packed_a = p->array[PACKED_A], *packed_b = p->array[PACKED_B];
     Total *C = p->array[MATRIX_C];
-    const int n = (int)p->n, down = (int)pieces_of(n, TILE_ROWS), across = (int)pieces_of(n, TILE_COLUMNS);
+    const int n = (int)p->n, down = (int)pieces_of(n, TILE_ROWS),
+              across = (int)pieces_of(n, TILE_COLUMNS);
     const int tiles = down * across;
-#pragma omp target teams distribute dist_schedule(static, 1) num_teams(team_count(tiles)) thread_limit(MATRIX_WIDTH)
+#pragma omp target teams distribute num_teams(team_count(tiles)) thread_limit(MATRIX_WIDTH)
     for (int tile = 0; tile < tiles; tile++) {
         Stage ring[STAGES];
 #pragma omp parallel
@@ -124,7 +133,8 @@ static void TYPED(multiply)(const Problem *p, int steps) {
             const int band_rows = (int)smaller(BAND, down - band_top);
             const int row = band_top + in_band % band_rows, column = in_band / band_rows;
             Sums sums = {0};
-            multiply_panels(&sums, packed_a + (int64_t)row * steps * A_STEP, packed_b + (int64_t)column * steps * B_STEP, steps, ring);
+            multiply_panels(&sums, packed_a + (int64_t)row * steps * A_STEP,
+                            packed_b + (int64_t)column * steps * B_STEP, steps, ring);
             store_sums(&sums, C, n, row * TILE_ROWS, column * TILE_COLUMNS);
         }
     }

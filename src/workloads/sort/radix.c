@@ -18,14 +18,14 @@ INLINE int digit_of(int32_t key, int shift) {
 }
 
 INLINE void count_slice(const int32_t *keys, int length, int shift, int *counts) {
-    const int thread = omp_get_thread_num();
+    const int thread = (int)team_thread();
     for (int digit = thread; digit < DIGITS; digit += WIDTH)
         counts[digit] = 0;
 #pragma omp barrier
 #pragma GCC unroll 4
     for (int v = thread; v < length / INTS; v += WIDTH) {
         const Ints several = ((const Ints *)keys)[v];
-        UNROLL for (int k = 0; k < INTS; k++)
+        UNROLLED_FOR (int k = 0; k < INTS; k++)
             team_increment(&counts[digit_of(several[k], shift)]);
     }
     for (int i = length - length % INTS + thread; i < length; i += WIDTH)
@@ -40,8 +40,9 @@ static void count(const int32_t *keys, int64_t n, int shift, int64_t *places) {
         int counts[DIGITS];
 #pragma omp parallel
         if (team_has_width(WIDTH)) {
-            count_slice(keys + slice * SLICE, (int)smaller(SLICE, n - slice * SLICE), shift, counts);
-            for (int digit = omp_get_thread_num(); digit < DIGITS; digit += WIDTH)
+            count_slice(keys + slice * SLICE, (int)smaller(SLICE, n - slice * SLICE), shift,
+                        counts);
+            for (int digit = (int)team_thread(); digit < DIGITS; digit += WIDTH)
                 places[digit * (slices + 1) + slice] = counts[digit];
         }
     }
@@ -49,7 +50,7 @@ static void count(const int32_t *keys, int64_t n, int shift, int64_t *places) {
 
 // Replaces each count by the sum of those before it. A thread takes a stretch of the row.
 INLINE void place_row(int64_t *row, int64_t slices, int64_t *stretch_totals) {
-    const int thread = omp_get_thread_num();
+    const int thread = (int)team_thread();
     const int64_t stretch = pieces_of(slices, WIDTH), end = smaller((thread + 1) * stretch, slices);
     int64_t total = 0;
     for (int64_t slice = thread * stretch; slice < end; slice++)
@@ -88,15 +89,15 @@ typedef struct {
 
 // Turns the warps' counts into places. `next` is the output's next free place for each own digit.
 INLINE void place_digits(TeamMemory *team, int64_t next[OWN_DIGITS]) {
-    const int first_digit = omp_get_thread_num() * OWN_DIGITS;
+    const int first_digit = (int)team_thread() * OWN_DIGITS;
     int held = 0;
     for (int d = 0; d < OWN_DIGITS; d++)
-        UNROLL for (int warp = 0; warp < WARPS; warp++)
+        UNROLLED_FOR (int warp = 0; warp < WARPS; warp++)
             held += team->counters[warp][first_digit + d];
     int place_in_tile = team_prefix_sum(held, &team->scratch);
     for (int d = 0; d < OWN_DIGITS; d++) {
         team->to_output[first_digit + d] = next[d] - place_in_tile;
-        UNROLL for (int warp = 0; warp < WARPS; warp++) {
+        UNROLLED_FOR (int warp = 0; warp < WARPS; warp++) {
             const int here = team->counters[warp][first_digit + d];
             team->counters[warp][first_digit + d] = place_in_tile;
             place_in_tile += here;
@@ -105,63 +106,84 @@ INLINE void place_digits(TeamMemory *team, int64_t next[OWN_DIGITS]) {
     }
 }
 
-// A short tile is filled with the greatest key, which stays last in every pass and is not written.
-INLINE void scatter_tile(const int32_t *tile, int length, int shift, int32_t *output, TeamMemory *team, int64_t next[OWN_DIGITS]) {
-    const int thread = omp_get_thread_num(), warp = thread / WARP;
-    const int first = warp * WARP * OWN_KEYS + thread % WARP;
-    int32_t keys[OWN_KEYS];
+// A warp takes a stretch of the tile. A short tile is filled with the greatest key, which stays
+// last in every pass and is not written.
+INLINE void load_keys(int32_t keys[OWN_KEYS], const int32_t *tile, int length) {
+    const int first = (int)(team_thread() / WARP * WARP * OWN_KEYS + team_thread() % WARP);
+    REGISTER_FOR (int k = 0; k < OWN_KEYS; k++)
+        keys[k] = first + k * WARP < length ? (tile + first)[k * WARP] : INT32_MAX;
+}
+
+INLINE void order_tile(const int32_t keys[OWN_KEYS], int shift, TeamMemory *team,
+                       int64_t next[OWN_DIGITS]) {
+    int *counters = team->counters[team_thread() / WARP];
     int ranks[OWN_KEYS]; // among the warp's keys of the same digit
-    IN_REGISTERS for (int k = 0; k < OWN_KEYS; k++)
-        keys[k] = first + k * WARP < length ? tile[first + k * WARP] : INT32_MAX;
-    for (int digit = thread % WARP; digit < DIGITS; digit += WARP)
-        team->counters[warp][digit] = 0;
-#pragma omp barrier
-    IN_REGISTERS for (int k = 0; k < OWN_KEYS; k++)
-        ranks[k] = warp_claim(team->counters[warp], digit_of(keys[k], shift), &team->scratch);
+    REGISTER_FOR (int digit = 0; digit < DIGITS; digit += WARP)
+        counters[digit + team_thread() % WARP] = 0;
+    warp_barrier();
+    REGISTER_FOR (int k = 0; k < OWN_KEYS; k++)
+        ranks[k] = warp_claim(counters, digit_of(keys[k], shift), &team->scratch);
 #pragma omp barrier
     place_digits(team, next);
 #pragma omp barrier
-    IN_REGISTERS for (int k = 0; k < OWN_KEYS; k++)
-        team->ordered[team->counters[warp][digit_of(keys[k], shift)] + ranks[k]] = keys[k];
-#pragma omp barrier
-    IN_REGISTERS for (int k = 0; k < OWN_KEYS; k++) {
-        const int i = k * WIDTH + thread;
+    REGISTER_FOR (int k = 0; k < OWN_KEYS; k++)
+        team->ordered[counters[digit_of(keys[k], shift)] + ranks[k]] = keys[k];
+}
+
+// Neighbours in `ordered` mostly share a digit, and so are neighbours in the output too.
+INLINE void write_tile(const TeamMemory *team, int length, int shift, int32_t *output) {
+#pragma GCC unroll 4
+    for (int i = (int)team_thread(); i < length; i += WIDTH) {
         const int32_t key = team->ordered[i];
-        if (i < length)
-            output[team->to_output[digit_of(key, shift)] + i] = key;
+        output[team->to_output[digit_of(key, shift)] + i] = key;
     }
 }
 
 // Where this slice's keys of the thread's own digits begin: after all keys of smaller digits.
-INLINE void first_places(const int64_t *places, int64_t slices, int64_t slice, TeamMemory *team, int64_t next[OWN_DIGITS]) {
-    const int first_digit = omp_get_thread_num() * OWN_DIGITS;
-    int64_t *totals = team->to_output; // not yet in use
+// Those may be over 2^31, so they are summed as whole tiles and what is left.
+INLINE void first_places(const int64_t *places, int64_t slices, int64_t slice, TeamMemory *team,
+                         int64_t next[OWN_DIGITS]) {
+    int64_t own_keys = 0;
     for (int d = 0; d < OWN_DIGITS; d++) {
-        next[d] = places[(first_digit + d) * (slices + 1) + slice];
-        totals[first_digit + d] = places[(first_digit + d) * (slices + 1) + slices];
+        const int64_t *row = places + (team_thread() * OWN_DIGITS + d) * (slices + 1);
+        next[d] = own_keys + row[slice];
+        own_keys += row[slices];
     }
+    const int64_t tiles_before = team_prefix_sum((int)(own_keys / TILE), &team->scratch);
+    const int64_t before =
+        tiles_before * TILE + team_prefix_sum((int)(own_keys % TILE), &team->scratch);
+    for (int d = 0; d < OWN_DIGITS; d++)
+        next[d] += before;
+}
+
+// `left` counts the keys from this tile to the slice's end.
+INLINE void scatter_slice(const int32_t *tile, int left, int shift, int32_t *output,
+                          TeamMemory *team, int32_t keys[OWN_KEYS], int64_t next[OWN_DIGITS]) {
+    for (; left > 0; left -= TILE, tile += TILE) {
+        order_tile(keys, shift, team, next);
+        load_keys(keys, tile + TILE, left - TILE); // in flight while this tile is written
 #pragma omp barrier
-    int64_t smaller_keys = 0;
-    for (int digit = 0; digit < first_digit; digit++)
-        smaller_keys += totals[digit];
-    for (int d = 0; d < OWN_DIGITS; d++) {
-        next[d] += smaller_keys;
-        smaller_keys += totals[first_digit + d];
+        write_tile(team, left < TILE ? left : TILE, shift, output);
     }
 }
 
-static void scatter(const int32_t *keys, int64_t n, int shift, const int64_t *places, int32_t *output) {
+static void scatter(const int32_t *keys, int64_t n, int shift, const int64_t *places,
+                    int32_t *output) {
     const int64_t slices = pieces_of(n, SLICE);
-#pragma omp target teams distribute num_teams(team_count(slices)) thread_limit(WIDTH)
+    int width = WIDTH; // not const, for REGISTERS_AT_MOST
+#pragma omp target teams distribute num_teams(team_count(slices)) thread_limit(width) \
+    REGISTERS_AT_MOST(128)
     for (int64_t slice = 0; slice < slices; slice++) {
         TeamMemory team;
 #pragma omp parallel
         if (team_has_width(WIDTH)) {
             note_team();
+            const int length = (int)smaller(SLICE, n - slice * SLICE);
+            int32_t own_keys[OWN_KEYS];
             int64_t next[OWN_DIGITS];
+            load_keys(own_keys, keys + slice * SLICE, length);
             first_places(places, slices, slice, &team, next);
-            for (int64_t first = slice * SLICE; first < smaller((slice + 1) * SLICE, n); first += TILE)
-                scatter_tile(keys + first, (int)smaller(TILE, n - first), shift, output, &team, next);
+            scatter_slice(keys + slice * SLICE, length, shift, output, &team, own_keys, next);
         }
     }
 }

@@ -23,7 +23,8 @@ static void reference(Problem *p) {
         memcpy(p->array[SORTED], p->array[KEYS], n * sizeof(int32_t));
         for (int64_t run = 1; run < n; run *= 2) {
             for (int64_t begin = 0; begin < n; begin += 2 * run)
-                merge(p->array[SORTED], p->array[SPARE], begin, smaller(begin + run, n), smaller(begin + 2 * run, n));
+                merge(p->array[SORTED], p->array[SPARE], begin, smaller(begin + run, n),
+                      smaller(begin + 2 * run, n));
             swap_arrays(p, SORTED, SPARE);
         }
     }
@@ -67,7 +68,8 @@ static int64_t audit(const Problem *result) {
     const int32_t *keys = result->array[KEYS], *sorted = result->array[SORTED];
     int64_t first_descent = result->n;
     uint64_t difference = 0;
-#pragma omp parallel for num_threads(host_threads()) reduction(min : first_descent) reduction(+ : difference)
+#pragma omp parallel for num_threads(host_threads()) reduction(min : first_descent) \
+    reduction(+ : difference)
     for (int64_t i = 0; i < result->n; i++) {
         if (i > 0 && sorted[i - 1] > sorted[i] && i < first_descent)
             first_descent = i;
@@ -96,9 +98,12 @@ static const Workload sort = {
     .reference = reference,
     .variants =
         {
-            {"naive", "Odd-even transposition, with a launch for each phase.", sort_naive, .declines = naive_declines, .cost = naive_cost},
-            {"oddeven", "The same in one team's memory, with a barrier for each phase.", sort_oddeven, .fixed_team = true, .declines = oddeven_declines},
-            {"tuned", "A radix sort: four passes, with keys ranked in team memory.", sort_radix, .fixed_team = true, .primitives = true, .cost = radix_cost},
+            {"naive", "Odd-even transposition, with a launch for each phase.", sort_naive,
+             .declines = naive_declines, .cost = naive_cost},
+            {"oddeven", "The same in one team's memory, with a barrier for each phase.",
+             sort_oddeven, .fixed_team = true, .declines = oddeven_declines},
+            {"tuned", "A radix sort: four passes, with keys ranked in team memory.", sort_radix,
+             .fixed_team = true, .primitives = true, .cost = radix_cost},
         },
     .audit = audit,
 };
