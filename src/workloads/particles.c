@@ -92,8 +92,8 @@ INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step
 static void pass_over_memory(const Problem *p, int64_t first_step, int64_t steps) {
     float *particles = p->array[PARTICLES];
     const int64_t n = p->n, tiles = pieces_of(n, TILE);
-#pragma omp target teams distribute num_teams(team_count(tiles)) \
-    thread_limit(TEAM_WIDTH(p -> block))
+    const int width = TEAM_WIDTH(p->block);
+#pragma omp target teams distribute num_teams(team_count(tiles)) thread_limit(width)
     for (int64_t tile = 0; tile < tiles; tile++) {
         Floats staged[TILE * FIELDS / FLOATS];
 #pragma omp parallel

@@ -66,7 +66,7 @@ def gpu_matmul(kind: str, goal: float, tolerance: float) -> Row:
 TRITON = Library("Triton", "triton_fractal", "fractal")
 CUPY = Library("CuPy", "cupy_sort", "sort")
 NUMPY = Library("NumPy", "numpy_matmul", "matmul")
-STREAMS = Likwid(("load", "copy", "update"))
+STREAMS = Likwid(("load", "copy", "update", "daxpy"))
 PEAK = Likwid(("peakflops",))
 
 # fmt: off

@@ -29,9 +29,10 @@ void crunch_produce_on_device(const Problem *p, int64_t first, int64_t rows) {
     double *panel = p->array[MATRIX];
     const bool ones = p->option[INIT] == ONES;
     const uint64_t seed = p->seed;
+    const int width = TEAM_WIDTH(p->block);
     const int64_t offset = first * p->n, count = rows * p->n, runs = pieces_of(count, RUN);
     production_begin();
-#pragma omp target teams distribute num_teams(team_count(runs)) thread_limit(TEAM_WIDTH(p -> block))
+#pragma omp target teams distribute num_teams(team_count(runs)) thread_limit(width)
     for (int64_t run = 0; run < runs; run++) {
 #pragma omp parallel
         {
