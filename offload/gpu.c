@@ -36,7 +36,7 @@ static Device gpu = {.kind = "gpu", .name = "no GPU", .widest_team = WIDEST_TEAM
 
 // The host's threads spin for 200 ms after a parallel loop, which slows the launches that follow.
 BEFORE_OPENMP static void let_idle_threads_sleep(void) {
-    setenv("KMP_BLOCKTIME", "2", false);
+    setenv("KMP_BLOCKTIME", "8", false);
 }
 
 __attribute__((format(printf, 1, 2))) static bool unusable(const char *format, ...) {

@@ -139,14 +139,19 @@ void crunch_tuned(Problem *p) {
     }
 }
 
-// Two host threads, one for each branch of the graph. The long branch is created first.
+// Two host threads, one for each branch of the graph. A thread takes its newest task first, so
+// function_b, which heads the long branch, is created after function_a.
+//
+// On a CPU, LLVM's runtime leaves the threads of nested teams marked with their nesting level, and
+// aborts if they later meet a reduction at that level. The outer region moves it out of the way.
 void crunch_tasks(Problem *p) {
     const int width = TEAM_WIDTH(p->block);
+#pragma omp parallel num_threads(1)
 #pragma omp parallel num_threads(2)
 #pragma omp single
     for (int64_t step = 0; step < p->steps; step++) {
-        tuned_b(p->array[U], p->array[V], p->array[X], p->n, width);
         tuned_a(p->array[U], p->array[V], p->array[S], p->n);
+        tuned_b(p->array[U], p->array[V], p->array[X], p->n, width);
         launch_c(p, width);
         tuned_d(p->array[S], p->array[X], p->array[Y], p->array[Z], p->n, width);
 #pragma omp taskwait
