@@ -66,6 +66,12 @@ INLINE void team_increment(int *counter) {
     ++*counter;
 }
 
+enum { COPY_SLACK = 0 };
+
+INLINE void *aligned_for_copies(Bytes *team_memory) {
+    return team_memory;
+}
+
 INLINE void copy_begin(Bytes *team_memory, const Bytes *main_memory) {
     *team_memory = *main_memory;
 }

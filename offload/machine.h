@@ -194,6 +194,14 @@ INLINE void team_increment(int *counter) {
     ++*counter;
 }
 
+// An asynchronous copy asks twice as much of the L2 cache unless its target starts on a line of
+// 128 bytes, and OpenMP aligns team memory to 16. So declare COPY_SLACK vectors more, and use this.
+enum { COPY_SLACK = 128 / VECTOR_BYTES };
+
+INLINE void *aligned_for_copies(Bytes *team_memory) {
+    return team_memory + (-(uintptr_t)team_memory % 128) / VECTOR_BYTES;
+}
+
 // Asynchronous copies into team memory, which bypass the registers. copy_commit closes a batch;
 // COPY_WAIT(k) returns when at most k of this thread's batches are unfinished.
 #if PTX_GENERATION >= 800

@@ -55,7 +55,7 @@ static int64_t size_for(const Ceiling *ceiling, const Device *device, int thread
     case MEMORY:
         return token ? ROW : round_up((int64_t)(streamed / 8 / ceiling->arrays), ROW);
     case ARITHMETIC:
-        return token ? 256 : gpu ? 8192LL * device->units : 256LL * threads;
+        return token ? 256 : gpu ? 8192LL * device->units : 1024LL * threads;
     case MATRIX:
         return 4LL * device->units;
     case LINK:

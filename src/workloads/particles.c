@@ -95,12 +95,12 @@ static void pass_over_memory(const Problem *p, int64_t first_step, int64_t steps
     const int width = TEAM_WIDTH(p->block);
 #pragma omp target teams distribute num_teams(team_count(tiles)) thread_limit(width)
     for (int64_t tile = 0; tile < tiles; tile++) {
-        Floats staged[TILE * FIELDS / FLOATS];
+        Bytes staged[TILE * FIELDS / FLOATS + COPY_SLACK];
 #pragma omp parallel
         {
             note_team();
-            move_tile(particles + tile * TILE * FIELDS, (int)smaller(TILE, n - tile * TILE), staged,
-                      first_step, steps);
+            move_tile(particles + tile * TILE * FIELDS, (int)smaller(TILE, n - tile * TILE),
+                      aligned_for_copies(staged), first_step, steps);
         }
     }
 }

@@ -125,7 +125,7 @@ static void TYPED(multiply)(const Problem *p, int steps) {
     const int tiles = down * across;
 #pragma omp target teams distribute num_teams(team_count(tiles)) thread_limit(MATRIX_WIDTH)
     for (int tile = 0; tile < tiles; tile++) {
-        Stage ring[STAGES];
+        Bytes ring[STAGES * sizeof(Stage) / VECTOR_BYTES + COPY_SLACK];
 #pragma omp parallel
         if (team_has_width(MATRIX_WIDTH)) {
             note_team();
@@ -134,7 +134,8 @@ static void TYPED(multiply)(const Problem *p, int steps) {
             const int row = band_top + in_band % band_rows, column = in_band / band_rows;
             Sums sums = {0};
             multiply_panels(&sums, packed_a + (int64_t)row * steps * A_STEP,
-                            packed_b + (int64_t)column * steps * B_STEP, steps, ring);
+                            packed_b + (int64_t)column * steps * B_STEP, steps,
+                            aligned_for_copies(ring));
             store_sums(&sums, C, n, row * TILE_ROWS, column * TILE_COLUMNS);
         }
     }
