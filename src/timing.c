@@ -14,7 +14,7 @@ static int ascending(const void *first, const void *second) {
     return (gap > 0) - (gap < 0);
 }
 
-static double quantile(const double *values, int count, double share) {
+double quantile(const double *values, int count, double share) {
     double sorted[MOST_SAMPLES_TIMED];
     memcpy(sorted, values, count * sizeof *values);
     qsort(sorted, count, sizeof *sorted, ascending);

@@ -8,6 +8,7 @@
 #include "output.h"
 #include "record.h"
 #include "sweep.h"
+#include "timing.h"
 #include "units.h"
 
 typedef enum { MEMORY, ARITHMETIC, MATRIX, LINK, LATENCY } Kind;
@@ -104,16 +105,36 @@ static void report_ceiling(const Settings *settings, const Ceiling *ceiling, Res
     }
 }
 
+// On arrays that stay allocated: an upload just after a release and an allocation is slower.
+static void time_link(Storage *storage, Result *result) {
+    enum { TRANSFERS = 7 };
+    const Problem problem = storage_problem(storage, &result->point);
+    double up[TRANSFERS], down[TRANSFERS];
+    storage_map(storage);
+    for (int t = 0; t < TRANSFERS; t++) {
+        const double start = seconds_now();
+        storage_upload(storage);
+        up[t] = seconds_now() - start;
+        storage_download(storage, &problem);
+        down[t] = seconds_now() - start - up[t];
+    }
+    result->total_seconds -= result->seconds[UPLOAD] + result->seconds[DOWNLOAD];
+    result->seconds[UPLOAD] = quantile(up, TRANSFERS, 0.5);
+    result->seconds[DOWNLOAD] = quantile(down, TRANSFERS, 0.5);
+    result->total_seconds += result->seconds[UPLOAD] + result->seconds[DOWNLOAD];
+}
+
 static Status measure_ceiling(const Settings *settings, const Ceiling *ceiling, int threads) {
     static Result result;
     Point point = point_default(ceiling->workload, 1, settings);
     point_set_size(&point,
                    (double)size_for(ceiling, device_get(), threads ? threads : cpu_thread_limit()));
     point.threads = threads;
-    point.data = ceiling->kind == LINK ? COPY_EVERY_STEP : RESIDENT;
     output_progress(point.variant.name);
     Storage storage = {0};
     measure_point(&point, &storage, &result);
+    if (ceiling->kind == LINK && result.status == PASS)
+        time_link(&storage, &result);
     storage_destroy(&storage);
     report_ceiling(settings, ceiling, &result);
     return result.status;
