@@ -17,7 +17,7 @@ help: ## this list
 	@sed -n 's/^\([a-z_ ]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{printf "%-34s %s\n", $$1, $$2}'
 
 all: host ## the host build, and the offload build where its toolchain can be had
-	@$(SUBMAKE) offload || echo "No offload build, for the reason above; the host build is ready."
+	+@$(SUBMAKE) offload || echo "No offload build, for the reason above; the host build is ready."
 
 run: all venv ## build, run the quick study on the GPU or else the CPU, and write its report
 	$(OFFLAB) run quick --out '$(RESULTS)'
@@ -25,9 +25,9 @@ run: all venv ## build, run the quick study on the GPU or else the CPU, and writ
 
 test: $(VENV)/.with-test ## get what the tests need, build everything, and run them
 	@tools/packages.sh likwid slurm-wlm munge iproute2 binutils libclang-rt-19-dev || echo "Their tests will be skipped."
-	@$(SUBMAKE) all gprof
-	@for build in emulated sanitized likwid; do $(SUBMAKE) $$build || echo "No $$build build: its tests will be skipped."; done
-	OFFBENCH_BUILD='$(abspath $(BUILD))' $(VENV)/bin/pytest $(PYTEST_FLAGS)
+	+@$(SUBMAKE) all gprof
+	+@for build in emulated sanitized likwid; do $(SUBMAKE) $$build || echo "No $$build build: its tests will be skipped."; done
+	OFFBENCH_BUILD='$(abspath $(BUILD))' $(VENV)/bin/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 lint: $(VENV)/.with-lint ## clang-format, clang-tidy, ruff, mypy and shellcheck
 	tools/lint.sh '$(VENV)'
@@ -41,7 +41,7 @@ $(VENV)/.with-%: analysis/pyproject.toml
 	@touch $@
 
 install: all gprof ## offbench and offlab under PREFIX
-	@$(SUBMAKE) likwid || echo "No likwid build, for the reason above."
+	+@$(SUBMAKE) likwid || echo "No likwid build, for the reason above."
 	tools/install.sh '$(BUILD)' '$(subst ','\'',$(PREFIX))'
 
 dist: ## a source tarball
