@@ -4,8 +4,9 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -35,21 +36,33 @@ def read_file(path: Path) -> Iterator[Record]:
 
     Records of one file share their equal parts: copy a `device`, `host` or `build` to change it.
     """
+    parse_quickly = _quick_parser()
     parts: dict[object, Any] = {}
     unreadable = 0
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
+            checked = parse_quickly(line)
             try:
                 # Files that were joined end to end have a byte order mark at each joint.
-                record = json.loads(line.lstrip("\ufeff"))
+                record = checked or json.loads(line.lstrip("\ufeff"))
             except (ValueError, RecursionError):
                 if line.strip():
                     unreadable += 1
                     _pass_over(f"{path}:{number}", line, unreadable)
                 continue
-            if found := _fault(record):
+            if found := _fault(record, types_checked=bool(checked)):
                 raise UsageError(f"{path}:{number}: {found}")
-            yield _compact(record, parts)
+            yield _share_machine(checked or _share_names(record, parts), parts)
+
+
+@cache
+def _quick_parser() -> Callable[[str], Record | None]:
+    """offlab also runs uninstalled, from a copy of its folder, on nodes that lack msgspec."""
+    try:
+        from offlab.quick_reading import parse
+    except ImportError:
+        return lambda line: None
+    return parse
 
 
 def _pass_over(place: str, line: str, count: int) -> None:
@@ -60,12 +73,12 @@ def _pass_over(place: str, line: str, count: int) -> None:
         print(f"offlab: warning: {place}: not a whole record{more}", file=sys.stderr)
 
 
-def _fault(record: Any) -> str | None:
+def _fault(record: Any, types_checked: bool) -> str | None:
     if not isinstance(record, dict) or not isinstance(record.get("schema"), int | float):
         return "not an offbench record: each line must be an object with a 'schema' number"
     if record["schema"] != SCHEMA:
         return f"schema {record['schema']!r} needs a newer offlab"
-    if found := schema.fault(record, schema.RECORD):
+    if not types_checked and (found := schema.fault(record, schema.RECORD)):
         return f"not an offbench record: {found.removeprefix('.')}"
     if record["status"] not in STATUSES:
         return f"status {record['status']!r} is not one of {', '.join(STATUSES)}"
@@ -74,17 +87,26 @@ def _fault(record: Any) -> str | None:
     return None
 
 
-def _compact(record: Record, parts: dict[object, Any]) -> Record:
-    """Shares field names and the machine's description, which are over half of a record."""
+def _share_machine(record: Record, parts: dict[object, Any]) -> Record:
+    """The machine's description is a fifth of a record, and is mostly that of the one before."""
+    for name in ("device", "host", "build"):
+        part = record.get(name)
+        if part and part != parts.get(name):
+            parts[name] = part
+            with suppress(TypeError):  # a later release may nest more inside them
+                parts[name] = parts.setdefault(tuple(part.items()), part)
+        if part:
+            record[name] = parts[name]
+    return record
+
+
+def _share_names(record: Record, parts: dict[object, Any]) -> Record:
+    """`json` makes the names of fields anew for each line, which doubles a record's size."""
 
     def with_shared_names(fields: Record) -> Record:
         names = tuple(fields)
         return dict(zip(parts.setdefault(names, names), fields.values(), strict=False))
 
-    for name in ("device", "host", "build"):
-        if part := record.get(name):
-            with suppress(TypeError):  # a later release may nest more inside them
-                record[name] = parts.setdefault(tuple(part.items()), part)
     for name in ("params", "team", "check", "phases", "rates"):
         if part := record.get(name):
             record[name] = with_shared_names(part)

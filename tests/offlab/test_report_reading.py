@@ -3,11 +3,12 @@
 import copy
 import json
 import math
+import sys
 
 import pytest
 
 import report_records as made
-from offlab import records
+from offlab import quick_reading, records, schema
 from offlab.errors import UsageError
 from offlab.reporting import comparison, report, results, spreadsheet
 
@@ -93,3 +94,52 @@ def test_any_damaged_field_is_refused_or_harmless(tmp_path, damage):
         assert len(spreadsheet.to_rows(found.records)) == len(others) + 1
         outcomes.add("harmless")
     assert outcomes == {"refused", "harmless"}
+
+
+AWKWARD = [
+    None,
+    True,
+    0,
+    1,
+    -1,
+    0.5,
+    1e-200,
+    1e101,
+    -1e101,
+    10**400,
+    math.inf,
+    "",
+    [],
+    ["x"],
+    [-1],
+    {},
+]
+
+
+def every_kind_of_field():
+    profile = {"runs": 2, "sample_seconds": 0.01, "functions": [{"name": "f", "seconds": 1}]}
+    extras = {"peer": made.peer()["peer"], "ceiling": made.ceilings()[0]["ceiling"]}
+    record = made.task_graph("tasks") | extras | {"profile": profile, "facts": {"degree": 2}}
+    return record | {"params": record["params"] | {"own": "choice"}}
+
+
+@pytest.mark.parametrize("damage", AWKWARD, ids=lambda value: repr(value)[:8])
+def test_the_quick_reader_accepts_only_what_the_schema_accepts(damage):
+    sound = every_kind_of_field()
+    assert quick_reading.parse(json.dumps(sound)) == sound
+    for *parents, last in places(sound):
+        part = damaged = copy.deepcopy(sound)
+        for key in parents:
+            part = part[key]
+        part[last] = damage
+        if (parsed := quick_reading.parse(json.dumps(damaged))) is not None:
+            assert schema.fault(damaged, schema.RECORD) is None, (parents, last)
+            assert parsed == damaged
+
+
+def test_records_are_read_alike_without_msgspec(tmp_path, monkeypatch):
+    path = made.write(tmp_path / "r.jsonl", made.everything())
+    monkeypatch.setitem(sys.modules, "offlab.quick_reading", None)
+    monkeypatch.setattr(records, "_quick_parser", records._quick_parser.__wrapped__)
+    assert records._quick_parser()(LINE) is None
+    assert records.read([path]) == made.everything()

@@ -28,8 +28,9 @@ class Label:
 
 def count_inside(boxes: Points, points: Points, margin: float = 0) -> NDArray[np.int64]:
     """For each box (x0, y0, x1, y1), how many points lie in it."""
-    inside = (points >= boxes[:, None, :2] - margin) & (points <= boxes[:, None, 2:] + margin)
-    return np.asarray(inside.all(axis=2).sum(axis=1))
+    left, bottom, right, top = (boxes + margin * np.array([-1, -1, 1, 1])).T[:, :, None]
+    x, y = points.T
+    return np.asarray(((x >= left) & (x <= right) & (y >= bottom) & (y <= top)).sum(axis=1))
 
 
 def count_overlaps(boxes: Points, others: Points) -> NDArray[np.int64]:
@@ -40,8 +41,10 @@ def count_overlaps(boxes: Points, others: Points) -> NDArray[np.int64]:
 def leader_crossings(anchor: Points, tips: Points, others: Points) -> NDArray[np.int64]:
     """For each tip, how many boxes the line to it from the anchor runs through."""
     along = anchor + np.linspace(0.1, 1, 16)[:, None, None] * (tips - anchor)
-    inside = (along[:, :, None] > others[:, :2]) & (along[:, :, None] < others[:, 2:])
-    return np.asarray(inside.all(axis=3).any(axis=0).sum(axis=1))
+    x, y = along[..., :1], along[..., 1:]
+    left, bottom, right, top = others.T
+    inside = (x > left) & (x < right) & (y > bottom) & (y < top)
+    return np.asarray(inside.any(axis=0).sum(axis=1))
 
 
 class Labeller:

@@ -1,5 +1,6 @@
 """Places records under their device's roofs: the bound, the distance and the advice."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -160,11 +161,10 @@ def representatives(records: Iterable[Record]) -> list[Record]:
             speed(record),
         )
 
-    best: dict[str, Record] = {}
+    runs = defaultdict(list)
     for record in timed_runs(records):
-        label = label_of(record)
-        best[label] = max(best.get(label, record), record, key=merit)
-    return [best[label] for label in sorted(best)]
+        runs[label_of(record)].append(record)
+    return [max(runs[label], key=merit) for label in sorted(runs)]
 
 
 def with_faster_variant(point: Placement, points: list[Placement]) -> Placement:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from offlab.explain.ceilings import device_of
 from offlab.explain.graph_figure import graph_figure, timeline_figure
 from offlab.explain.profile_figure import profile_figure, profiled
 from offlab.explain.roofline_figure import figure_of
@@ -49,9 +50,10 @@ def roofs_section(results: Results) -> Iterator[Block]:
     yield _ceilings_table(results)
     machines = group(results.points, lambda point: point.machine)
     for machine in results.machines[:MOST_PANELS]:
-        runs = [point.record for point in machines.get(machine, [])]
+        runs = group((point.record for point in machines.get(machine, [])), device_of)
         for roofs in reversed(results.roofs[machine]):
-            if points := placements((run for run in runs if is_covered(run, roofs)), roofs):
+            covered = (run for run in runs.get(roofs, []) if is_covered(run, roofs))
+            if points := placements(covered, roofs):
                 caption = (
                     f"The roofline of {roofs.title}. Each variant is shown at its largest size."
                 )

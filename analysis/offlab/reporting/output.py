@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from offlab import style
 from offlab.errors import UsageError
 from offlab.reporting.document import Block, Image, Page, Picture, markdown, printable
+from offlab.reporting.figure_saver import FigureSaver
 from offlab.reporting.files import write_text
 
 MARK = "<!-- Written by offlab from records. Changes made here will be overwritten. -->\n"
@@ -33,11 +33,13 @@ def _file_name(name: str, taken: Counter[str]) -> str:
 def _save_pictures(blocks: Iterable[Block], folder: Path) -> list[Page]:
     taken: Counter[str] = Counter()
     saved: list[Page] = []
-    for block in blocks:
-        if isinstance(block, Picture):
-            png = style.save(block.figure, folder / _file_name(block.name, taken))
-            block = Image(f"{FIGURES}/{png.name}", printable(block.caption))
-        saved.append(block)
+    with FigureSaver() as saver:
+        for block in blocks:
+            if isinstance(block, Picture):
+                name = _file_name(block.name, taken)
+                saver.save(block.figure, folder / name)
+                block = Image(f"{FIGURES}/{name}.png", printable(block.caption))
+            saved.append(block)
     return saved
 
 

@@ -1,0 +1,47 @@
+"""Figures that are saved side by side."""
+
+import multiprocessing
+import os
+
+import pytest
+
+from offlab import style
+from offlab.reporting.figure_saver import FigureSaver
+
+
+def save_all(stems, room):
+    with FigureSaver() as saver:
+        saver.room = room
+        for height, stem in enumerate(stems):
+            figure = style.new_figure(1, 1)
+            figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[], ylim=(0, 9)).bar(0, height)
+            figure.set_layout_engine("none")
+            saver.save(figure, stem)
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_the_bytes_do_not_depend_on_the_number_of_cores(tmp_path):
+    for room in (0, 2):
+        save_all([tmp_path / str(room) / name for name in "abcd"], room)
+    assert len(set(contents(tmp_path / "2").values())) == 8
+    assert contents(tmp_path / "2") == contents(tmp_path / "0")
+
+
+def test_an_error_in_a_child_is_raised_once_and_leaves_no_process(tmp_path, capfd):
+    (tmp_path / "b.png").mkdir()
+    with pytest.raises(IsADirectoryError, match=r"b\.png"):
+        save_all([tmp_path / name for name in "abcd"], 2)
+    assert not multiprocessing.active_children()
+    assert capfd.readouterr().err == ""
+
+
+def test_figures_are_saved_where_no_process_may_be_started(tmp_path, monkeypatch):
+    def refuse():
+        raise BlockingIOError
+
+    monkeypatch.setattr(os, "fork", refuse)
+    save_all([tmp_path / name for name in "abc"], 2)
+    assert len(contents(tmp_path)) == 6
