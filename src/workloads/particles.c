@@ -37,17 +37,17 @@ static void naive(Problem *p) {
 }
 
 // A team stages a tile of particles, and a thread takes a group of them into its registers.
-enum { TILE = 256, GROUP = GPU_OR_CPU(2, 16) };
+enum { TILE = GPU_OR_CPU(256, 4096), GROUP = GPU_OR_CPU(2, 16) };
 
 INLINE void move_group(float *group, int64_t first_step, int64_t steps) {
     float position[AXES][GROUP], velocity[AXES][GROUP], push[AXES];
-    UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
+    UNROLLED_FOR (int axis = 0; axis < AXES; axis++)
         push[axis] = force(first_step, axis);
-        UNROLLED_FOR (int g = 0; g < GROUP; g++) {
+    SIMD_FOR (int g = 0; g < GROUP; g++)
+        UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
             position[axis][g] = group[g * FIELDS + axis];
             velocity[axis][g] = group[g * FIELDS + AXES + axis];
         }
-    }
     for (int64_t step = 0; step < steps; step++)
         UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
             SIMD_FOR (int g = 0; g < GROUP; g++) {
@@ -57,8 +57,8 @@ INLINE void move_group(float *group, int64_t first_step, int64_t steps) {
             // The next step's force, exactly, without the slow conversion from an integer.
             push[axis] = push[axis] < 7.0F / 64 ? push[axis] + 1.0F / 64 : -7.5F / 64;
         }
-    UNROLLED_FOR (int axis = 0; axis < AXES; axis++)
-        UNROLLED_FOR (int g = 0; g < GROUP; g++) {
+    SIMD_FOR (int g = 0; g < GROUP; g++)
+        UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
             group[g * FIELDS + axis] = position[axis][g];
             group[g * FIELDS + AXES + axis] = velocity[axis][g];
         }
@@ -89,6 +89,31 @@ INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step
         tile[k] = ((float *)staged)[k];
 }
 
+// One step does not repay sorting a group into axes. So here a CPU's vector lanes take the floats
+// as they lie, and the lane of a position works out the velocity again, from three floats ahead.
+INLINE void step_floats(float *tile, int64_t step) {
+    enum { RUN = GROUP * FIELDS };
+    float push[RUN];
+    for (int k = 0; k < RUN; k++)
+        push[k] = force(step, k % AXES);
+    for (int first = 0; first < (TILE - GROUP) * FIELDS; first += RUN)
+        SIMD_FOR (int k = 0; k < RUN; k++) {
+            const bool is_position = k % FIELDS < AXES;
+            const float here = tile[first + k], ahead = tile[first + k + AXES];
+            const float velocity = DRAG * (is_position ? ahead : here) + push[k];
+            tile[first + k] = is_position ? here + velocity : velocity;
+        }
+    move_group(tile + (TILE - GROUP) * FIELDS, step, 1); // looking ahead would leave the tile
+}
+
+// A CPU's cache already does the staging.
+INLINE void move_in_place(float *tile, int64_t first_step, int64_t steps) {
+    if (steps == 1)
+        step_floats(tile, first_step);
+    for (int g = 0; steps > 1 && g < TILE; g += GROUP)
+        move_group(tile + g * FIELDS, first_step, steps);
+}
+
 static void pass_over_memory(const Problem *p, int64_t first_step, int64_t steps) {
     float *particles = p->array[PARTICLES];
     const int64_t n = p->n, tiles = pieces_of(n, TILE);
@@ -99,8 +124,12 @@ static void pass_over_memory(const Problem *p, int64_t first_step, int64_t steps
 #pragma omp parallel
         {
             note_team();
-            move_tile(particles + tile * TILE * FIELDS, (int)smaller(TILE, n - tile * TILE),
-                      aligned_for_copies(staged), first_step, steps);
+            float *first = particles + tile * TILE * FIELDS;
+            const int count = (int)smaller(TILE, n - tile * TILE);
+            if (GPU_OR_CPU(false, count == TILE))
+                move_in_place(first, first_step, steps);
+            else
+                move_tile(first, count, aligned_for_copies(staged), first_step, steps);
         }
     }
 }

@@ -52,6 +52,7 @@ CASES = [
     Case("crunch", 37, 2, {"u": reals(37), "v": reals(37, seed=1), "A": reals((37, 37))}),
     Case("saxpy", 131, 3, {"x": reals(131, "f4"), "y": reals(131, "f4", seed=1)}, {"alpha": -0.3}),
     Case("particles", 131, 19, {"particles": reals((131, 6), "f4")}),
+    Case("particles", 8200, 17, {"particles": reals((8200, 6), "f4")}),  # whole tiles on a CPU
     matmul_case("f64", reals, "f8"),
     matmul_case("f32", reals, "f4"),
     matmul_case("i8", integers, "i1"),
