@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from collections import Counter
 
 import pytest
@@ -176,6 +177,18 @@ def test_offbench_answers_each_point_of_the_shipped_studies_once(build, out):
     for each in plan.make_all(shipped.names("studies"), here):
         wanted = [point for point in points_of(each.batches) if point.workload != "ceilings"]
         assert Counter(map(Point.of_record, records.read([out / each.study]))) == Counter(wanted)
+
+
+def test_points_kept_from_before_a_rebuild_are_pointed_out(build, tmp_path, out, capsys):
+    command = ("run", write_study(tmp_path, {"size": SIZES[:2]}), "--out", out)
+    assert offlab(*command) == offlab(*command) == 0
+    assert "keeping" not in capsys.readouterr().out
+    os.utime(build / "host" / "offbench", (time.time() + 5,) * 2)
+    assert offlab(*command) == 0
+    assert "keeping 2 points measured before offbench was last built" in capsys.readouterr().out
+    stand_in(build, through="""sed 's/"commit":"/&other/'""")
+    assert offlab(*command) == 0
+    assert "keeping 2 points measured at another commit" in capsys.readouterr().out
 
 
 def test_a_dry_run_lists_the_points_and_writes_nothing(tmp_path, out, capsys):

@@ -10,6 +10,7 @@ Exit status: 1 if a result was wrong, 3 if a point is left without a record.
 
 import argparse
 import time
+from collections import Counter
 from collections.abc import Iterable
 
 from offlab import program
@@ -89,9 +90,23 @@ def measure(study: Plan, here: Machine, logbook: Logbook, retry_skipped: bool) -
 
 
 def warn_of_other_builds(study: str, here: Machine, kept: Iterable[Record]) -> None:
-    commit = here.programs[here.best].info["build"]["commit"]
-    if count := sum(record["build"]["commit"] != commit for record in kept):
-        print(
-            f"{study}: keeping {counted(count)} measured at another commit of offbench; "
-            "give another --out to measure afresh"
-        )
+    for when, count in Counter(
+        staleness(record, here.programs[here.best]) for record in kept
+    ).items():
+        if when:
+            print(
+                f"{study}: keeping {counted(count)} measured {when}; "
+                "give another --out (for make run, another RESULTS) to measure afresh"
+            )
+
+
+def staleness(record: Record, current: program.Program) -> str | None:
+    if record["build"]["commit"] != current.info["build"]["commit"]:
+        return "at another commit of offbench"
+    # A second uncommitted edit, or one to a workload of your own, shows only in the program's age.
+    built = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(current.path.stat().st_mtime))
+    return (
+        "before offbench was last built or copied"
+        if (record.get("date") or built) < built
+        else None
+    )
