@@ -36,8 +36,9 @@ static void naive(Problem *p) {
     }
 }
 
-// A team stages a tile of particles, and a thread takes a group of them into its registers.
-enum { TILE = GPU_OR_CPU(256, 4096), GROUP = GPU_OR_CPU(2, 16) };
+// A team stages a tile of particles, and a thread takes a group of them into its registers. The
+// tile gives each of 256 threads three loads in flight; the group shares the work on the force.
+enum { TILE = GPU_OR_CPU(512, 4096), GROUP = GPU_OR_CPU(4, 16) };
 
 INLINE void move_group(float *group, int64_t first_step, int64_t steps) {
     float position[AXES][GROUP], velocity[AXES][GROUP], push[AXES];
@@ -65,7 +66,7 @@ INLINE void move_group(float *group, int64_t first_step, int64_t steps) {
 }
 
 // Main memory sees only whole vectors, neighbour beside neighbour; team memory takes the strides.
-// These loops run once or twice, and unrolling them would only cost registers.
+// These loops run only a few times, and unrolling them would only cost registers.
 INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step, int64_t steps) {
     const int thread = omp_get_thread_num(), width = team_width();
     const int floats = count * FIELDS, vectors = floats / FLOATS;
