@@ -18,6 +18,17 @@ Record = dict[str, Any]
 SCHEMA = 1
 STATUSES = ("pass", "fail", "skipped")
 MOST_WARNINGS = 5
+LABELS = (
+    "workload",
+    "variant",
+    "data",
+    "memory",
+    "status",
+    "item",
+    "precision",
+    "study",
+    "machine",
+)
 
 
 def record_files(paths: Iterable[Path]) -> list[Path]:
@@ -52,7 +63,7 @@ def read_file(path: Path) -> Iterator[Record]:
                 continue
             if found := _fault(record, types_checked=bool(checked)):
                 raise UsageError(f"{path}:{number}: {found}")
-            yield _share_machine(checked or _share_names(record, parts), parts)
+            yield _share_values(checked or _share_names(record, parts), parts)
 
 
 @cache
@@ -87,8 +98,8 @@ def _fault(record: Any, types_checked: bool) -> str | None:
     return None
 
 
-def _share_machine(record: Record, parts: dict[object, Any]) -> Record:
-    """The machine's description is a fifth of a record, and is mostly that of the one before."""
+def _share_values(record: Record, parts: dict[object, Any]) -> Record:
+    """Labels and the machine's description take much room, and seldom change between records."""
     for name in ("device", "host", "build"):
         part = record.get(name)
         if part and part != parts.get(name):
@@ -97,6 +108,9 @@ def _share_machine(record: Record, parts: dict[object, Any]) -> Record:
                 parts[name] = parts.setdefault(tuple(part.items()), part)
         if part:
             record[name] = parts[name]
+    for name in LABELS:
+        if type(label := record.get(name)) is str:
+            record[name] = sys.intern(label)
     return record
 
 

@@ -6,17 +6,18 @@ import os
 import pytest
 
 from offlab import style
-from offlab.reporting.figure_saver import FigureSaver
+from offlab.reporting import figure_saver
 
 
-def save_all(stems, room):
-    with FigureSaver() as saver:
-        saver.room = room
-        for height, stem in enumerate(stems):
-            figure = style.new_figure(1, 1)
-            figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[], ylim=(0, 9)).bar(0, height)
-            figure.set_layout_engine("none")
-            saver.save(figure, stem)
+def bar(height):
+    figure = style.new_figure(1, 1)
+    figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[], ylim=(0, 9)).bar(0, height)
+    figure.set_layout_engine("none")
+    return figure
+
+
+def save_all(stems, workers):
+    figure_saver.save_all([(bar(height), stem) for height, stem in enumerate(stems)], workers)
 
 
 def contents(folder):
@@ -24,10 +25,10 @@ def contents(folder):
 
 
 def test_the_bytes_do_not_depend_on_the_number_of_cores(tmp_path):
-    for room in (0, 2):
-        save_all([tmp_path / str(room) / name for name in "abcd"], room)
+    for workers in (1, 2):
+        save_all([tmp_path / str(workers) / name for name in "abcd"], workers)
     assert len(set(contents(tmp_path / "2").values())) == 8
-    assert contents(tmp_path / "2") == contents(tmp_path / "0")
+    assert contents(tmp_path / "2") == contents(tmp_path / "1")
 
 
 def test_an_error_in_a_child_is_raised_once_and_leaves_no_process(tmp_path, capfd):
@@ -45,3 +46,11 @@ def test_figures_are_saved_where_no_process_may_be_started(tmp_path, monkeypatch
     monkeypatch.setattr(os, "fork", refuse)
     save_all([tmp_path / name for name in "abc"], 2)
     assert len(contents(tmp_path)) == 6
+
+
+def test_no_child_is_started_once_memory_is_short(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64))
+    monkeypatch.setattr(figure_saver, "MOST_BYTES", 1e12)
+    assert figure_saver.affordable_workers() == figure_saver.MOST_WORKERS
+    monkeypatch.setattr(figure_saver, "MOST_BYTES", 1e6)
+    assert figure_saver.affordable_workers() == 1

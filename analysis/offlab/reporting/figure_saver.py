@@ -1,78 +1,74 @@
-"""Saving figures on several cores, while the next ones are put together."""
+"""Saving figures on several cores."""
 
+import gc
 import multiprocessing
 import os
+import resource
 import sys
-from collections import deque
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Self
 
 from matplotlib.figure import Figure
 
 from offlab import style
 
-MOST_AT_ONCE = 4  # each adds about 50 MB, and more would wait for their figures anyway
+Job = tuple[Figure, Path]
+
+BATCH = 16  # figures held at once
+MOST_WORKERS = 8
+# Children are started only as far as the whole stays under this much memory.
+MOST_BYTES, BYTES_A_CHILD = 1e9, 180e6
 
 
-def _spare_cores() -> int:
-    """None where a process cannot be forked safely, as on macOS."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-    return min(cores, MOST_AT_ONCE) if cores > 1 else 0
+def affordable_workers() -> int:
+    """This process included. Forking is safe only on Linux."""
+    if sys.platform != "linux":
+        return 1
+    used = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    children = max(0, int((MOST_BYTES - used) // BYTES_A_CHILD))
+    return min(1 + children, len(os.sched_getaffinity(0)), MOST_WORKERS)
 
 
-def _save_or_exit(figure: Figure, stem: Path) -> None:
+def _save(jobs: list[Job]) -> None:
+    """Empties the list as it goes, since a figure that has been drawn holds its pixels."""
+    while jobs:
+        style.save(*jobs.pop())
+        gc.collect()
+
+
+def _save_or_exit(jobs: list[Job]) -> None:
     try:
-        style.save(figure, stem)
+        _save(jobs)
     except BaseException:
         sys.exit(1)  # the parent tries again, and so meets the error itself
 
 
-class FigureSaver:
-    """Each figure is saved by a forked child, which has it without pickling.
+def _fork(jobs: list[Job]) -> BaseProcess | None:
+    child = multiprocessing.get_context("fork").Process(target=_save_or_exit, args=(jobs,))
+    try:
+        child.start()
+    except OSError:  # login nodes limit processes and memory
+        return None
+    return child
 
-    All files are whole when the `with` block ends.
+
+def save_all(jobs: list[Job], workers: int) -> None:
+    """Empties the list. Forked children have the figures without pickling.
+
+    The caller waits, because each record that it touched meanwhile would be copied for it.
     """
-
-    def __init__(self) -> None:
-        self.room = _spare_cores()
-        self.warm = False
-        self.running: deque[tuple[BaseProcess, Figure, Path]] = deque()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        try:
-            while self.running and not error:
-                self._finish_oldest()
-        finally:
-            for child, _figure, _stem in self.running:
-                child.kill()
+    own, *shares = (jobs[first::workers] for first in range(max(1, min(workers, len(jobs)))))
+    jobs.clear()
+    children: list[BaseProcess | None] = []
+    try:
+        children.extend(map(_fork, shares))
+        _save(own)
+        for child, share in zip(children, shares, strict=True):
+            if child:
                 child.join()
-
-    def save(self, figure: Figure, stem: Path) -> None:
-        # The first is saved here, so that the children inherit loaded fonts and backends.
-        if not (self.warm and self.room and self._start(figure, stem)):
-            style.save(figure, stem)
-        self.warm = True
-
-    def _start(self, figure: Figure, stem: Path) -> bool:
-        if len(self.running) == self.room:
-            self._finish_oldest()
-        child = multiprocessing.get_context("fork").Process(
-            target=_save_or_exit, args=(figure, stem)
-        )
-        try:
-            child.start()
-        except OSError:  # login nodes limit processes and memory
-            return False
-        self.running.append((child, figure, stem))
-        return True
-
-    def _finish_oldest(self) -> None:
-        child, figure, stem = self.running[0]
-        child.join()
-        self.running.popleft()
-        if child.exitcode:
-            style.save(figure, stem)
+            if not child or child.exitcode:
+                _save(share)
+    finally:
+        for child in filter(None, children):
+            child.kill()
+            child.join()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from offlab.errors import UsageError
 from offlab.reporting.document import Block, Image, Page, Picture, markdown, printable
-from offlab.reporting.figure_saver import FigureSaver
+from offlab.reporting.figure_saver import BATCH, Job, affordable_workers, save_all
 from offlab.reporting.files import write_text
 
 MARK = "<!-- Written by offlab from records. Changes made here will be overwritten. -->\n"
@@ -33,13 +33,16 @@ def _file_name(name: str, taken: Counter[str]) -> str:
 def _save_pictures(blocks: Iterable[Block], folder: Path) -> list[Page]:
     taken: Counter[str] = Counter()
     saved: list[Page] = []
-    with FigureSaver() as saver:
-        for block in blocks:
-            if isinstance(block, Picture):
-                name = _file_name(block.name, taken)
-                saver.save(block.figure, folder / name)
-                block = Image(f"{FIGURES}/{name}.png", printable(block.caption))
-            saved.append(block)
+    waiting: list[Job] = []
+    for block in blocks:
+        if isinstance(block, Picture):
+            name = _file_name(block.name, taken)
+            waiting.append((block.figure, folder / name))
+            block = Image(f"{FIGURES}/{name}.png", printable(block.caption))
+        saved.append(block)
+        if len(waiting) == BATCH:
+            save_all(waiting, affordable_workers())
+    save_all(waiting, affordable_workers())
     return saved
 
 
