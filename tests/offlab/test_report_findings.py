@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import report_records as made
 from offlab.reporting import peers, report, results, words
+from offlab.reporting.bar_figures import phases_figure
 from offlab.reporting.findings.break_even import crossing
 from offlab.reporting.workload_section import ladder
 
@@ -196,3 +197,17 @@ def test_a_ladder_keeps_each_devices_rungs_at_one_size(load):
     runs = [made.run(on=on, variant=v, size=n) for (on, v), found in sizes.items() for n in found]
     rungs = ladder(load(runs).points)
     assert [rung[0].size for rung in rungs] == [32, 8, 8, 64, 64]
+
+
+def test_a_machine_that_ran_another_size_is_not_left_out(load, find):
+    """As with --size max on two cards."""
+    largest = {"Card A": 1000, "Card B": 3000}
+    runs = [[made.run(card=card, size=size, data="copy")] for card, size in largest.items()]
+    points = load(*runs).points
+    assert {p.machine.name: p.size for rung in ladder(points) for p in rung} == largest
+    table = rows(find(*runs)["Cost of data movement"].table)
+    assert {row["machine"]: row["size"] for row in table} == {"Card A": "1,000", "Card B": "3,000"}
+    labels = [
+        label.get_text() for label in phases_figure("stream", points).axes[0].get_yticklabels()
+    ]
+    assert [label.rpartition(" ")[2] for label in labels] == ["1,000", "3,000"]

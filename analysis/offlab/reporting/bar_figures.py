@@ -81,10 +81,16 @@ def rates_figure(title: str, rows: dict[str, list[Point]]) -> Figure:
 
 
 def phases_figure(title: str, points: list[Point]) -> Figure:
-    """`points` are one size of one case, in several data modes."""
+    """`points` are one case, in several data modes."""
     points = [point for found in by_machine(points).values() for point in found][:MOST_BARS]
     several = len(by_machine(points)) > 1
-    labels = [f"{p.machine.name}: " * several + f"{p.variant}, {mode(p)}" for p in points]
+    sizes = {point.size: f", size {size_text(point.size)}" for point in points}
+    labels = [
+        f"{p.machine.name}: " * several
+        + f"{p.variant}, {mode(p)}"
+        + sizes[p.size] * (len(sizes) > 1)
+        for p in points
+    ]
     figure = style.new_figure(9.6, 1.5 + 0.27 * len(points))
     axes = _rows(figure, labels)
     for y, point in enumerate(points):
@@ -102,5 +108,7 @@ def phases_figure(title: str, points: list[Point]) -> Figure:
     axes.set_xlabel("time of all steps; black marks span the quartiles of computing")
     handles = [Patch(color=colour(index), label=phase) for phase, index in PHASES.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(PHASES), fontsize=9)
-    _title(figure, f"{title}, size {size_text(points[0].size)}: where the time goes", points)
+    _title(
+        figure, f"{title}{sizes[points[0].size] * (len(sizes) == 1)}: where the time goes", points
+    )
     return figure

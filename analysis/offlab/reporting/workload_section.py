@@ -48,6 +48,15 @@ def _common_size(points: list[Point], wanted: int) -> int:
     return _nearest((size for size, count in counts.items() if count == most), wanted)
 
 
+def _rungs_near(runs: list[Point], wanted: int) -> Iterator[list[Point]]:
+    """One variant on each machine. Machines that ran other sizes get a rung of their own."""
+    while runs:
+        size = _nearest({point.size for point in runs}, wanted)
+        best = fastest_by((p for p in runs if p.size == size), lambda p: p.machine)
+        yield list(best.values())
+        runs = [point for point in runs if point.machine not in best]
+
+
 def ladder(points: list[Point]) -> list[list[Point]]:
     """Each rung's best block, with a device's rungs at one size as far as the records allow."""
     places = group(resident(points) or points, lambda point: point.place)
@@ -56,9 +65,7 @@ def ladder(points: list[Point]) -> list[list[Point]]:
     for members in places.values():
         common = _common_size(members, top_size)
         for runs in group(members, lambda point: point.variant).values():
-            size = _nearest({point.size for point in runs}, common)
-            best = fastest_by((p for p in runs if p.size == size), lambda p: p.machine)
-            rungs.append(list(best.values()))
+            rungs += _rungs_near(runs, common)
     return sorted(rungs, key=lambda rung: (rung[0].place, max(point.rate for point in rung)))
 
 

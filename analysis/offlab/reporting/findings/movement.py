@@ -14,14 +14,16 @@ def mode(point: Point) -> str:
 
 
 def movers(points: list[Point]) -> list[Point]:
-    """On each machine, one point for each data mode, all of one size and one variant."""
+    """On each machine, one point for each data mode, of one variant and one size."""
     moving = [
         point
         for point in studied(points) or points
         if not point.on_cpu and point.record.get("phases")
     ]
     chosen = []
-    for members in group(at_shared_size(moving, mode), lambda point: point.machine).values():
+    shared = group(at_shared_size(moving, mode), lambda point: point.machine)
+    for machine, runs in group(moving, lambda point: point.machine).items():
+        members = shared.get(machine) or at_shared_size(runs, mode)  # --size max differs by card
         rivals = max(
             group(members, lambda point: (point.place, point.variant)).values(),
             key=lambda found: (found[0].place, len(set(map(mode, found))), fastest(found).rate),
