@@ -61,7 +61,7 @@ def ladder(points: list[Point]) -> list[list[Point]]:
     """Each rung's best block, with a device's rungs at one size as far as the records allow."""
     places = group(resident(points) or points, lambda point: point.place)
     top_size = at_shared_size(places[max(places)], lambda point: point.variant)[0].size
-    rungs = []
+    rungs: list[list[Point]] = []
     for members in places.values():
         common = _common_size(members, top_size)
         for runs in group(members, lambda point: point.variant).values():
@@ -71,7 +71,7 @@ def ladder(points: list[Point]) -> list[list[Point]]:
 
 def _ladder_blocks(results: Results, title: str, points: list[Point]) -> Iterator[Block]:
     rungs = ladder(points)
-    if len({rung[0].place for rung in rungs}) < len(rungs):
+    if len({rung[0].place for rung in rungs}) < len({rung[0].rung for rung in rungs}):
         rows = {f"{_way(rung[0])}, size {size_text(rung[0].size)}": rung for rung in rungs}
         caption = f"The ladder of {title}. Each rung has its best block."
         yield Picture(f"{title}-ladder", caption, rates_figure(f"{title}: the ladder", rows))
