@@ -51,7 +51,8 @@ static int64_t size_for(const Ceiling *ceiling, const Device *device, int thread
     enum { ROW = 1 << 15 };
     const bool gpu = is_kind(device, "gpu"), token = is_kind(device, "emulated");
     const double room = fmin(cpu_free_memory().bytes, gpu ? device_free_bytes() : INFINITY) / 4;
-    const double streamed = fmin(fmax(gpu ? 0x1p32 : 0x1p30, 8 * device->cache_bytes), room);
+    // Not a power of two on a CPU: streams that far apart halve the rate of some AMD cores.
+    const double streamed = fmin(fmax(gpu ? 0x1p32 : 1.1e9, 8 * device->cache_bytes), room);
     switch (ceiling->kind) {
     case MEMORY:
         return token ? ROW : round_up((int64_t)(streamed / 8 / ceiling->arrays), ROW);
