@@ -17,11 +17,9 @@ def _scalar_type(kind: schema.Kind) -> Any:
     if float in kind.types:  # msgspec lets a whole number stand for a float
         number = Annotated[float, msgspec.Meta(ge=kind.least, le=schema.LARGEST)]
         return reduce(operator.or_, (t for t in kind.types if t not in (int, float)), number)
-    return (
-        Annotated[int, msgspec.Meta(ge=kind.least, le=2**62)]
-        if int in kind.types
-        else kind.types[0]
-    )
+    if int in kind.types:
+        return Annotated[int, msgspec.Meta(ge=kind.least, le=2**62)]
+    return kind.types[0]
 
 
 def _type_of(kind: schema.Kind) -> Any:
