@@ -27,6 +27,7 @@ mpl.rcParams.update(
         "legend.frameon": False,
         "pdf.fonttype": 42,
         "savefig.dpi": PNG_DPI,
+        "text.hinting": "none",  # the PNG and the PDF share a layout, so their text must match
         "text.parse_math": False,  # a device's name is text, whatever it holds
     }
 )

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 
 import pytest
+from matplotlib.textpath import TextToPath
 
 from offlab import style
 from offlab.reporting import figure_saver
@@ -54,3 +55,12 @@ def test_no_child_is_started_once_memory_is_short(monkeypatch):
     assert figure_saver.affordable_workers() == figure_saver.MOST_WORKERS
     monkeypatch.setattr(figure_saver, "MOST_BYTES", 1e6)
     assert figure_saver.affordable_workers() == 1
+
+
+def test_text_is_laid_out_as_wide_as_a_pdf_draws_it():
+    figure = style.new_figure()
+    text = figure.text(0, 0, "H100: tuned, copy every step, size 71,896", fontsize=9)
+    outline, _, _ = TextToPath().get_text_width_height_descent(
+        text.get_text(), text.get_fontproperties(), ismath=False
+    )
+    assert text.get_window_extent().width * 72 / figure.dpi == pytest.approx(outline, abs=1)
