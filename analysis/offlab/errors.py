@@ -15,3 +15,9 @@ class MachineError(OfflabError):
     """This machine cannot do it."""
 
     status = 3
+
+
+class WrongResultError(OfflabError):
+    """A kernel failed its check."""
+
+    status = 1

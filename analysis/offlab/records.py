@@ -101,13 +101,9 @@ def _fault(record: Any, types_checked: bool) -> str | None:
 def _share_values(record: Record, parts: dict[object, Any]) -> Record:
     """Labels and the machine's description take much room, and seldom change between records."""
     for name in ("device", "host", "build"):
-        part = record.get(name)
-        if part and part != parts.get(name):
-            parts[name] = part
+        if part := record.get(name):
             with suppress(TypeError):  # a later release may nest more inside them
-                parts[name] = parts.setdefault(tuple(part.items()), part)
-        if part:
-            record[name] = parts[name]
+                record[name] = parts.setdefault(tuple(part.items()), part)
     for name in LABELS:
         if type(label := record.get(name)) is str:
             record[name] = sys.intern(label)

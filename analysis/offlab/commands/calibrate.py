@@ -16,7 +16,7 @@ import sys
 from dataclasses import dataclass, replace
 
 from offlab import program
-from offlab.errors import MachineError, OfflabError, UsageError
+from offlab.errors import MachineError, UsageError, WrongResultError
 from offlab.program import Program
 from offlab.records import Record
 from offlab.studies import study, toml_table
@@ -26,10 +26,6 @@ from offlab.units import with_prefix
 
 LONGEST_SECONDS = 86_400
 SHORTEST_SECONDS = 1e-9  # a coarse clock may read 0
-
-
-class WrongResultError(OfflabError):
-    status = 1
 
 
 @dataclass(frozen=True)

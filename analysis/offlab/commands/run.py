@@ -90,23 +90,17 @@ def measure(study: Plan, here: Machine, logbook: Logbook, retry_skipped: bool) -
 
 
 def warn_of_other_builds(study: str, here: Machine, kept: Iterable[Record]) -> None:
-    for when, count in Counter(
-        staleness(record, here.programs[here.best]) for record in kept
-    ).items():
-        if when:
-            print(
-                f"{study}: keeping {counted(count)} measured {when}; "
-                "give another --out (for make run, another RESULTS) to measure afresh"
-            )
-
-
-def staleness(record: Record, current: program.Program) -> str | None:
-    if record["build"]["commit"] != current.info["build"]["commit"]:
-        return "at another commit of offbench"
+    current = here.programs[here.best]
     # A second uncommitted edit, or one to a workload of your own, shows only in the program's age.
     built = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(current.path.stat().st_mtime))
-    return (
-        "before offbench was last built or copied"
-        if (record.get("date") or built) < built
-        else None
-    )
+    stale: Counter[str] = Counter()
+    for record in kept:
+        if record["build"]["commit"] != current.info["build"]["commit"]:
+            stale["at another commit of offbench"] += 1
+        elif (record.get("date") or built) < built:
+            stale["before offbench was last built or copied"] += 1
+    for when, count in stale.items():
+        print(
+            f"{study}: keeping {counted(count)} measured {when}; "
+            "give another --out (for make run, another RESULTS) to measure afresh"
+        )

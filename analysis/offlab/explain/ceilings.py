@@ -44,7 +44,7 @@ class Roofs:
         return re.sub(r"[^a-z0-9]+", "-", (self.title + suffix).lower()).strip("-")[-120:]
 
     def ran(self, record: Record) -> bool:
-        return _identity(record) == (self.kind, self.name, self.units, self.threads)
+        return device_of(record) == self
 
     def arithmetic(self, record: Record) -> Ceiling | None:
         """The peak for the record's precision, on the matrix units if it uses them."""
@@ -53,14 +53,10 @@ class Roofs:
         return matrix or self.ceilings.get(ARITHMETIC_CEILING.get(precision, precision))
 
 
-def _identity(record: Record) -> tuple[str, str, int | None, int | None]:
-    device = record["device"]
-    return device["kind"], device["name"], device.get("units"), device.get("threads")
-
-
 def device_of(record: Record) -> Roofs:
     """Where a record ran, as yet without ceilings."""
-    return Roofs(*_identity(record))
+    device = record["device"]
+    return Roofs(device["kind"], device["name"], device.get("units"), device.get("threads"))
 
 
 def machines(records: Iterable[Record]) -> list[Roofs]:

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from statistics import median
 
-from offlab.errors import MachineError, OfflabError
+from offlab.errors import MachineError, OfflabError, WrongResultError
 from offlab.explain import roofs
 from offlab.explain.terminal import warn
 from offlab.peers import agreement, libraries, likwid_bench
-from offlab.peers.ours import Measure, Ours, WrongResultError, measure_of, verified
+from offlab.peers.ours import Measure, Ours, measure_of, verified
 from offlab.peers.problem import Problem
 from offlab.peers.rows import SMALL_SIZE, Library, Likwid, Reference, Row
 from offlab.records import Record

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from offlab.errors import MachineError, OfflabError
+from offlab.errors import MachineError, WrongResultError
 from offlab.peers.rows import Row
 from offlab.program import Program
 from offlab.records import Record, passed
@@ -12,10 +12,6 @@ TRANSFERS = ("upload", "download")
 STREAMING = ("crunch", "saxpy")  # their rate is given in bytes
 # Standard rungs that would take minutes at these sizes, and never win.
 TOO_SLOW = {"matmul": ("naive", "blocked"), "sort": ("naive", "oddeven")}
-
-
-class WrongResultError(OfflabError):
-    status = 1
 
 
 @dataclass(frozen=True)
