@@ -1,4 +1,4 @@
-# offbench. `make help` lists the targets; docs/building.md explains the variables.
+# offbench. `make help` lists the targets; docs/guide/building.md explains the variables.
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' analysis/pyproject.toml)
 BUILD ?= build
 RESULTS ?= results

@@ -1,7 +1,7 @@
 // The host build's device is the CPU itself, so there is nothing to start, allocate or copy.
-#include "device.h"
+#include "base/device.h"
 
-#include "cpu.h"
+#include "base/cpu.h"
 #include "workload.h"
 
 const Device *device_open(bool spin) {

@@ -1,8 +1,8 @@
-#include "markers.h"
+#include "base/markers.h"
 
 #include <likwid-marker.h>
 
-#include "registry.h"
+#include "base/registry.h"
 
 static const Task *regions;
 

@@ -1,11 +1,11 @@
 // The emulated device: the GPU's team shapes and separate memory on CPU threads, for tests.
-#include "device.h"
+#include "base/device.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cpu.h"
-#include "startup.h"
+#include "base/cpu.h"
+#include "base/startup.h"
 #include "workload.h"
 
 // Two teams show a mistake between teams; more would only slow the barriers down.

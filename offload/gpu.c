@@ -1,6 +1,6 @@
 // An NVIDIA GPU. Kernels and copies go through OpenMP; the driver library is opened at run time
 // only for what OpenMP cannot say or do: the card's facts, why it is unusable, pinning, spinning.
-#include "device.h"
+#include "base/device.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "build.h"
-#include "cpu.h"
-#include "startup.h"
+#include "base/build.h"
+#include "base/cpu.h"
+#include "base/startup.h"
 #include "workload.h"
 
 // Numbers from the CUDA driver API.

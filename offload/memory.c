@@ -1,9 +1,9 @@
 // Device memory through the OpenMP runtime, for the offload and emulated builds alike.
 // Each array is associated with its host address, as `target enter data map(alloc: ...)` would do;
 // these calls are used instead because they report a shortage, where the directive aborts.
-#include "device.h"
+#include "base/device.h"
 
-#include "fail.h"
+#include "base/fail.h"
 #include "workload.h"
 
 bool device_allocate(void *host, size_t bytes) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes the definition of BUILD (src/build.h), touching the file only when it changes.
+# Writes the definition of BUILD (src/base/build.h), touching the file only when it changes.
 # Usage: build-info.sh FILE VERSION COMPILER FLAGS CUDA ARCHITECTURES USER_OBJECTS
 set -euo pipefail
 file=$1
@@ -21,7 +21,7 @@ read -ra compiler <<<"$3"
 # Where the toolchain lies says nothing about the code, and records get shared.
 flags=$(sed -E 's/ (--cuda-path=|--libomptarget-nvptx-bc-path=|-I)[^ ]*//g' <<<"$4")
 text="// Generated. User workloads: $(cksum <<<"$7")
-#include \"build.h\"
+#include \"base/build.h\"
 const Build BUILD = {$(quoted "$2"), $(quoted "$(commit | tr -d '\n')"),
     $(quoted "$("${compiler[@]}" --version | sed -n 1p)"), $(quoted "$flags"), $(quoted "$5"), $(quoted "$6")};"
 [ "$(cat "$file" 2>/dev/null)" = "$text" ] || echo "$text" >"$file"

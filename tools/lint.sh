@@ -26,11 +26,11 @@ tidy_file() {
         host/markers.c) flags=(-Ihost -fopenmp -DLIKWID_PERFMON) ;;
         offload/gpu.c) flags=(-Ioffload -fopenmp) ;;
         offload/*) flags=(-Ioffload -fopenmp -DOFFBENCH_EMULATED) ;;
-        src/classic.c) flags=(-Ihost -fopenmp '-DCLASSIC_VARIANT="tuned"') ;;
+        src/commands/classic.c) flags=(-Ihost -fopenmp '-DCLASSIC_VARIANT="tuned"') ;;
         *) flags=(-Ihost -fopenmp) ;;
     esac
     # Printed in one piece, because several run side by side.
-    report=$(clang-tidy-19 --quiet "$1" -- -std=gnu11 -D_GNU_SOURCE -Isrc "${flags[@]}" 2>&1) && return
+    report=$(clang-tidy-19 --quiet "$1" -- -std=gnu11 -D_GNU_SOURCE -Isrc/include -Isrc "${flags[@]}" 2>&1) && return
     grep -v 'warnings\? generated' <<<"$report"
     return 1
 }

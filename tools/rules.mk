@@ -2,8 +2,8 @@
 # $(BUILD)/NAME/config.mk; it then runs Make again with CONFIG=NAME, which selects the rules below.
 BUILDS := host offload emulated gprof likwid sanitized
 
-HARNESS := $(filter-out src/classic.c,$(wildcard src/*.c))
-COMMANDS := $(wildcard src/commands/*.c src/ceilings/*.c)
+HARNESS := $(wildcard $(patsubst %,src/%/*.c,base run check measure output))
+COMMANDS := $(filter-out %/classic.c,$(wildcard src/commands/*.c src/ceilings/*.c))
 KERNELS := $(wildcard src/workloads/*.c src/workloads/*/*.c)
 
 # Make's own default for CC is no choice of the user's.
@@ -22,7 +22,7 @@ OUT := $(BUILD)/$(CONFIG)
 include $(OUT)/config.mk
 
 objects = $(patsubst %.c,$(OUT)/%.o,$(1))
-COMPILE = $(COMPILER) $(FLAGS) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc -I$(MACHINE) -MMD -MP
+COMPILE = $(COMPILER) $(FLAGS) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc/include -Isrc -I$(MACHINE) -MMD -MP
 CORE := $(call objects,$(HARNESS) $($(CONFIG)_SOURCES)) $(OUT)/build-info.o
 USERS := $(patsubst /%.c,$(OUT)/users/%.o,$(abspath $(WORKLOADS)))
 
@@ -51,7 +51,7 @@ $(OUT)/offbench: $(CORE) $(call objects,$(COMMANDS) $(KERNELS)) $(USERS)
 	@$(COMPILER) $(or $($(CONFIG)_LINK_FLAGS),$(FLAGS)) $^ $(LIBRARIES) -o $@
 	@echo "Built $@"
 
-$(OUT)/classic-%.o: src/classic.c $(OUT)/config.mk
+$(OUT)/classic-%.o: src/commands/classic.c $(OUT)/config.mk
 	@$(COMPILE) -DCLASSIC_VARIANT='"$*"' -c $< -o $@
 
 $(OUT)/classic-%: $(OUT)/classic-%.o $(CORE) $(call objects,$(wildcard src/workloads/crunch/*.c))

@@ -1,4 +1,4 @@
-"""Reading and appending records; docs/records.md defines them."""
+"""Reading and appending records; docs/reference/records.md defines them."""
 
 import gc
 import json

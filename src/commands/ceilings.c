@@ -2,14 +2,14 @@
 
 #include <string.h>
 
+#include "base/cpu.h"
+#include "base/fail.h"
+#include "base/units.h"
 #include "commands.h"
-#include "cpu.h"
-#include "fail.h"
-#include "output.h"
-#include "record.h"
+#include "measure/timing.h"
+#include "output/output.h"
+#include "output/record.h"
 #include "sweep.h"
-#include "timing.h"
-#include "units.h"
 
 typedef enum { MEMORY, ARITHMETIC, MATRIX, LINK, LATENCY } Kind;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arguments.h"
-#include "device.h"
+#include "base/device.h"
 #include "workload.h"
 
 int command_list(Arguments *arguments);

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
+#include "base/fail.h"
 #include "commands.h"
-#include "fail.h"
 #include "sweep.h"
 
 enum { WIDEST_HELLO = 1024 };

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
+#include "base/registry.h"
 #include "commands.h"
-#include "registry.h"
 #include "sweep.h"
 
 void print_help(void) {

@@ -1,10 +1,10 @@
 #include <stdio.h>
 
-#include "build.h"
+#include "base/build.h"
+#include "base/cpu.h"
+#include "base/units.h"
 #include "commands.h"
-#include "cpu.h"
-#include "record.h"
-#include "units.h"
+#include "output/record.h"
 
 static double free_bytes(const Device *device) {
     if (device->problem[0])

@@ -1,9 +1,9 @@
 #include <stdio.h>
 
 #include "array.h"
+#include "base/registry.h"
 #include "commands.h"
-#include "record.h"
-#include "registry.h"
+#include "output/record.h"
 #include "sweep.h"
 
 static void list_parameter(Json *json, const Parameter *parameter, bool own) {

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "build.h"
+#include "base/build.h"
+#include "base/fail.h"
 #include "commands.h"
-#include "fail.h"
-#include "output.h"
+#include "output/output.h"
 
 const Device *require_device(bool spin) {
     const Device *device = device_open(spin);

@@ -1,14 +1,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/fail.h"
+#include "base/markers.h"
+#include "base/registry.h"
 #include "commands.h"
-#include "fail.h"
-#include "markers.h"
-#include "output.h"
-#include "record.h"
-#include "registry.h"
+#include "output/output.h"
+#include "output/record.h"
+#include "output/table.h"
 #include "sweep.h"
-#include "table.h"
 
 static const Workload *take_workload(Arguments *arguments) {
     const char *name = *arguments->next;

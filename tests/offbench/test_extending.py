@@ -1,4 +1,4 @@
-"""The example of docs/extending.md, built from outside the checkout."""
+"""The example of docs/guide/extending.md, built from outside the checkout."""
 
 import re
 import sys
@@ -11,7 +11,9 @@ EXAMPLE = ROOT / "docs/example/smooth.c"
 
 
 def test_the_page_quotes_the_example_as_it_is():
-    quoted = re.findall(r"```c\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL)
+    quoted = re.findall(
+        r"```c\n(.*?)```", (ROOT / "docs/guide/extending.md").read_text(), re.DOTALL
+    )
     assert quoted
     assert [block for block in quoted if block not in EXAMPLE.read_text()] == []
 

@@ -1,4 +1,4 @@
-"""Records hold what docs/records.md says, and their numbers agree with each other."""
+"""Records hold what docs/reference/records.md says, and their numbers agree with each other."""
 
 import re
 from datetime import UTC, datetime
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from driver import ROOT, WRONG, usable
 
-PAGE = (ROOT / "docs/records.md").read_text()
+PAGE = (ROOT / "docs/reference/records.md").read_text()
 
 
 def section(title):

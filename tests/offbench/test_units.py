@@ -1,4 +1,4 @@
-"""Quantities that no test machine reaches, through src/units.c itself."""
+"""Quantities that no test machine reaches, through src/base/units.c itself."""
 
 import ctypes
 
@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 SHOW = """
-#include "units.c"
+#include "base/units.c"
 const char *show(double value, const char *unit) {
     static Quantity shown;
     shown = unit ? with_prefix(value, unit) : as_duration(value);

@@ -147,7 +147,7 @@ def test_a_full_disk_leaves_the_earlier_report(tmp_path, monkeypatch, capsys):
 
 def test_publishing_is_repeatable_and_removes_only_its_own_stale_figures(tmp_path):
     (tmp_path / "README.md").write_bytes(README.encode())
-    records, figures = tmp_path / "analysis" / "records", tmp_path / "docs" / "figures"
+    records, figures = tmp_path / "analysis" / "records", tmp_path / "docs/results/figures"
     made.write(records / "a" / "peers.jsonl", [made.peer()])
     made.write(records / "b" / "peers.jsonl", [made.peer(ratio=1.5, card="Card B")])
     dropped = made.write(records / "a" / "blocks.jsonl", made.block_sweep(workload="old"))

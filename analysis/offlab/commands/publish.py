@@ -1,7 +1,7 @@
 """Regenerate the project's published results from its committed records.
 
 Run from the checkout's root, as `make figures` does. It reads analysis/records and writes
-docs/results.md, its figures in docs/figures, and the table between the lines <!-- peers --> and
+docs/results/measurements.md with its figures, and the table between the lines <!-- peers --> and
 <!-- /peers --> of README.md. It needs no GPU and no offbench.
 """
 
@@ -29,7 +29,7 @@ def around_table(readme: Path) -> tuple[str, str]:
 
 
 def main(args: argparse.Namespace) -> int:
-    readme, page = args.root / "README.md", args.root / "docs" / "results.md"
+    readme, page = args.root / "README.md", args.root / "docs" / "results" / "measurements.md"
     found = results.load([args.root / "analysis" / "records"])
     before, after = around_table(readme)
     output.write_markdown(report.blocks(found, report.find(found)), page)

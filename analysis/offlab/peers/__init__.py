@@ -1,1 +1,1 @@
-"""Our tuned workloads beside the fastest libraries; docs/peers.md gives the method."""
+"""Our tuned workloads beside the fastest libraries; docs/reference/peers.md gives the method."""

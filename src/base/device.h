@@ -1,0 +1,38 @@
+// Where kernels run. host/device.c provides this interface for CPUs; offload/memory.c does, with
+// offload/gpu.c or offload/emulated.c, for a device with its own memory.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *kind; // "host", "gpu" or "emulated"
+    char name[128];
+    char problem[400];   // why it is not usable; empty when it is
+    char generation[16]; // of a GPU, such as "sm_90"
+    char driver[16];     // the CUDA version that a GPU's driver supports
+    int count;           // such devices in the machine
+    int units;           // a GPU's multiprocessors, or a CPU's hardware threads
+    int widest_team;     // 0 when any width may be asked for
+    double memory_bytes, cache_bytes;
+    bool own_memory; // arrays must be copied to it
+    bool spins;      // the host busy-waits for its kernels
+} Device;
+
+// Finds and starts the device on the first call, so that start-up is outside every clock.
+const Device *device_open(bool spin);
+const Device *device_get(void);
+
+// The thread_limit to pass for a --block.
+int device_block(int asked);
+
+// The rest is for a device with its own memory. Its arrays are known by their host addresses.
+double device_free_bytes(void);
+bool device_pin(void *host, size_t bytes);
+void device_unpin(void *host);
+bool device_allocate(void *host, size_t bytes);
+void device_release(void *host);
+void device_upload(void *host, size_t bytes);
+void device_download(void *host, void *mapped_at, size_t bytes);
+void device_set_bytes(void *host, unsigned char value, size_t bytes);

@@ -1,0 +1,105 @@
+#include "answers.h"
+
+#include <stdlib.h>
+
+#include "array.h"
+#include "base/fail.h"
+
+// Neighbours taken at each of the places where index arithmetic tends to go wrong.
+enum { LANDMARKS = 4, AROUND_LANDMARK = 16, FIXED_SAMPLES = LANDMARKS * AROUND_LANDMARK };
+
+static int64_t landmark_index(int64_t elements, int64_t place) {
+    const int64_t half = AROUND_LANDMARK / 2;
+    const int64_t starts[LANDMARKS] = {0, elements - AROUND_LANDMARK, (1LL << 31) - half,
+                                       (1LL << 32) - half};
+    return smaller(larger(starts[place / AROUND_LANDMARK] + place % AROUND_LANDMARK, 0),
+                   elements - 1);
+}
+
+// A share of a matrix's samples lies along its last row and column, where tiles are ragged.
+static int64_t random_index(const Answers *answers, const Array *array, int64_t place) {
+    const uint64_t random = random_bits(answers->known.seed, MAX_ARRAYS, place);
+    const int64_t index = (int64_t)(random % (uint64_t)array_elements(array));
+    if (answers->workload->pick && place % 2 == 1)
+        return answers->workload->pick(&answers->known, random);
+    if (array->columns && place % 16 == 0)
+        return index - index % array->columns + array->columns - 1;
+    if (array->columns && place % 16 == 8)
+        return (array->rows - 1) * array->columns + index % array->columns;
+    return index;
+}
+
+static int by_index(const void *first, const void *second) {
+    const int64_t gap = ((const Sample *)first)->index - ((const Sample *)second)->index;
+    return (gap > 0) - (gap < 0);
+}
+
+static void prepare_samples(Answers *answers, const Array *array, int a, int64_t drawn) {
+    Sample *samples = allocate_or_fail(FIXED_SAMPLES + drawn, sizeof *samples);
+    for (int64_t s = 0; s < FIXED_SAMPLES + drawn; s++)
+        samples[s].index = s < FIXED_SAMPLES ? landmark_index(array_elements(array), s)
+                                             : random_index(answers, array, s);
+    qsort(samples, FIXED_SAMPLES + drawn, sizeof *samples, by_index);
+    int64_t count = 1;
+    for (int64_t s = 1; s < FIXED_SAMPLES + drawn; s++)
+        if (samples[s].index != samples[count - 1].index)
+            samples[count++] = samples[s];
+#pragma omp parallel for num_threads(host_threads()) schedule(dynamic, 8)
+    for (int64_t s = 0; s < count; s++)
+        samples[s].expected = answers->workload->expect(&answers->known, a, samples[s].index);
+    answers->samples[a] = samples;
+    answers->sample_count[a] = count;
+}
+
+static void copy_array(Answers *answers, const Array *array, int a) {
+    const size_t bytes = (size_t)array_bytes(array);
+    if (posix_memalign(&answers->copies[a], VECTOR_BYTES, bytes ? bytes : 1) != 0)
+        fail(EXIT_MACHINE, "out of host memory: checking %s needs %zu bytes", array->name, bytes);
+    if (array->role != SCRATCH)
+        parallel_copy(answers->copies[a], answers->known.array[a], bytes);
+    answers->known.array[a] = answers->copies[a];
+}
+
+static double reference_bound(const Answers *answers, const Array *array, int a) {
+    double largest = 0;
+    for (int64_t i = 0; i < array_elements(array); i++)
+        largest = fmax(largest, fabs(element_get(answers->known.array[a], array->type, i)));
+    return answers->workload->tolerance * (double)answers->known.steps * largest;
+}
+
+Answers answers_prepare(const Storage *storage, const Problem *start, CheckPlan plan) {
+    Answers answers = {.workload = storage->point.workload, .method = plan.method, .known = *start};
+    for (int a = 0; a < storage->count; a++)
+        if (check_copies(plan.method, &storage->arrays.at[a]))
+            copy_array(&answers, &storage->arrays.at[a], a);
+    if (plan.method == REFERENCE_RUN)
+        answers.workload->reference(&answers.known);
+    for (int a = 0; a < storage->count; a++) {
+        const Array *array = &storage->arrays.at[a];
+        if (is_result(array) && plan.method == REFERENCE_RUN)
+            answers.bound[a] = reference_bound(&answers, array, a);
+        if (is_result(array) && plan.method == SAMPLED && array_elements(array) > 0)
+            prepare_samples(&answers, array, a, plan.samples);
+    }
+    return answers;
+}
+
+void answers_free(Answers *answers) {
+    for (int a = 0; a < MAX_ARRAYS; a++) {
+        free(answers->copies[a]);
+        free(answers->samples[a]);
+    }
+}
+
+int64_t answer_count(const Answers *answers, const Array *array, int a) {
+    return answers->method == SAMPLED ? answers->sample_count[a] : array_elements(array);
+}
+
+Sample answer_at(const Answers *answers, const Array *array, int a, int64_t place) {
+    if (answers->method == SAMPLED)
+        return answers->samples[a][place];
+    if (answers->method == EVERY_ELEMENT)
+        return (Sample){place, answers->workload->expect(&answers->known, a, place)};
+    return (Sample){place,
+                    {element_get(answers->known.array[a], array->type, place), answers->bound[a]}};
+}

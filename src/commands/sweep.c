@@ -1,0 +1,187 @@
+#include "sweep.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "array.h"
+#include "base/fail.h"
+#include "base/npy.h"
+#include "base/registry.h"
+#include "measure/measure.h"
+
+const Parameter BLOCK_PARAMETER = {"block", "threads a team", DEFAULT_BLOCK, 1, 1 << 20};
+
+void sweep_describe(Sweep *sweep, const Workload *workload) {
+    *sweep = (Sweep){.workload = workload, .settings = DEFAULT_SETTINGS};
+    for (int v = 0; v < variant_count(workload); v++)
+        sweep->variant_names[v] = variant_at(workload, v).name;
+    Parameter *axis = sweep->parameters;
+    axis[SIZE_AXIS] = size_parameter(workload);
+    axis[SEED_AXIS] = (Parameter){"seed", "of the generated inputs", 1, 0, 0x1p53 - 1};
+    axis[MEMORY_AXIS] = (Parameter){"memory", "the host's arrays", .choices = MEMORY_NAMES};
+    axis[VARIANT_AXIS] = (Parameter){"variant", "or all", default_variant(workload),
+                                     .choices = sweep->variant_names};
+    axis[STEPS_AXIS] = (Parameter){"steps", "steps in one timed run", 1, 1, 1e15};
+    axis[DATA_AXIS] = (Parameter){"data", "stays on the device, or is copied in every step",
+                                  .choices = DATA_NAMES};
+    axis[THREADS_AXIS] = (Parameter){"threads", "CPU threads; 0 for all", 0, 0, 1 << 16};
+    axis[BLOCK_AXIS] = BLOCK_PARAMETER;
+    memcpy(axis + FIRST_OPTION_AXIS, workload->options, sizeof workload->options);
+}
+
+static bool take_number(Arguments *arguments, Parameter parameter, double *number) {
+    const char *text = take_value(arguments, parameter.name);
+    if (text)
+        *number = value_parse(&parameter, text);
+    return text;
+}
+
+static bool take_path(Arguments *arguments, const char *name, const char **path) {
+    const char *text = take_value(arguments, name);
+    if (text)
+        *path = text;
+    return text;
+}
+
+bool take_common_setting(Arguments *arguments, Settings *settings) {
+    if (take_flag(arguments, "json"))
+        settings->json = true;
+    else if (take_flag(arguments, "no-spin"))
+        settings->spin = false;
+    else
+        return take_path(arguments, "out", &settings->out) ||
+               take_number(arguments, (Parameter){"budget", .most = 1e6, .real = true},
+                           &settings->budget_seconds);
+    return true;
+}
+
+static bool take_run_setting(Arguments *arguments, Settings *settings) {
+    static const char *const VERIFY[] = {"auto", "full", NULL};
+    double number;
+    if (take_flag(arguments, "force"))
+        settings->force = true;
+    else if (take_flag(arguments, "dry-run"))
+        settings->dry_run = true;
+    else if (take_number(arguments, (Parameter){"verify", .choices = VERIFY}, &number))
+        settings->verify_full = number == 1;
+    else if (take_number(arguments, (Parameter){"repeats", .least = 1, .most = MOST_SAMPLES_TIMED},
+                         &number))
+        settings->repeats = (int)number;
+    else
+        return take_path(arguments, "load", &settings->load) ||
+               take_path(arguments, "save", &settings->save) ||
+               take_number(arguments, (Parameter){"max-seconds", .most = 1e12, .real = true},
+                           &settings->limit_seconds);
+    return true;
+}
+
+static bool take_axis(Sweep *sweep, Arguments *arguments, int axis) {
+    const Parameter *parameter = &sweep->parameters[axis];
+    const char *text = parameter->name ? take_value(arguments, parameter->name) : NULL;
+    if (!text)
+        return false;
+    if (sweep->values[axis].count)
+        fail(EXIT_USAGE, "--%s is given twice; join its values with commas", parameter->name);
+    if (axis == VARIANT_AXIS && strcmp(text, "all") == 0)
+        for (int v = 0; v < variant_count(sweep->workload); v++)
+            values_append(&sweep->values[axis], v);
+    else
+        sweep->values[axis] = values_parse(parameter, text);
+    return true;
+}
+
+// The first axis of the first input; for a workload that has no input, of its saved output.
+static double size_of_loaded(const Sweep *sweep) {
+    const Point point = point_default(sweep->workload, 0, &sweep->settings);
+    const Arrays arrays = sweep->workload->arrays(&point.problem);
+    int leading = 0;
+    for (int a = array_count(&arrays) - 1; a >= 0; a--)
+        if (is_input(&arrays.at[a]))
+            leading = a;
+    const char *folder = sweep->settings.load;
+    const char *name = arrays.at[leading].name;
+    const double size = (double)npy_rows(folder, name);
+    const Parameter *range = &sweep->parameters[SIZE_AXIS];
+    if (size < range->least || size > range->most)
+        fail(EXIT_USAGE, "%s/%s.npy: wrong shape: %s takes sizes from %.0f to %.0f, not %.0f",
+             folder, name, sweep->workload->name, range->least, range->most, size);
+    const Values *asked = &sweep->values[SIZE_AXIS];
+    if (asked->count > 1 || (asked->count == 1 && asked->at[0] != size))
+        fail(EXIT_USAGE, "%s/%s.npy sets the size to %.0f; leave --size out", folder, name, size);
+    return size;
+}
+
+// Finds a bad file before any point has run.
+static void inspect_files(const Sweep *sweep) {
+    Point point = point_default(sweep->workload, 0, &sweep->settings);
+    const Arrays usual = sweep->workload->arrays(&point.problem);
+    for (int64_t number = 0; number < sweep->points; number++) {
+        sweep_point(sweep, number, &point);
+        const Arrays arrays = sweep->workload->arrays(&point.problem);
+        for (int a = 0; a < array_count(&arrays); a++) {
+            if (is_input(&usual.at[a]) && !is_input(&arrays.at[a]))
+                fail(EXIT_USAGE, "%s/%s.npy would be ignored: with these options %s is generated",
+                     sweep->settings.load, arrays.at[a].name, arrays.at[a].name);
+            if (number == 0 && is_input(&arrays.at[a]))
+                npy_inspect(sweep->settings.load, &arrays.at[a]);
+        }
+    }
+}
+
+static void count_points(Sweep *sweep) {
+    double points = 1;
+    for (int axis = 0; axis < AXES; axis++) {
+        if (sweep->values[axis].count == 0)
+            sweep->values[axis] = values_single(sweep->parameters[axis].initial);
+        points *= sweep->values[axis].count;
+    }
+    if (points > MOST_POINTS)
+        fail(EXIT_USAGE, "this sweep has %.0f points; a sweep has at most %d", points, MOST_POINTS);
+    if (points > 1 && sweep->settings.save)
+        fail(EXIT_USAGE,
+             "--save takes one point, since each would overwrite the last; this sweep has %.0f",
+             points);
+    sweep->points = (int64_t)points;
+}
+
+void sweep_parse(Sweep *sweep, Arguments *arguments) {
+    while (*arguments->next) {
+        bool taken = take_common_setting(arguments, &sweep->settings) ||
+                     take_run_setting(arguments, &sweep->settings);
+        for (int axis = 0; axis < AXES && !taken; axis++)
+            taken = take_axis(sweep, arguments, axis);
+        if (!taken)
+            reject_argument(arguments);
+    }
+    if (sweep->settings.load)
+        sweep->parameters[SIZE_AXIS].initial = size_of_loaded(sweep);
+    count_points(sweep);
+    if (sweep->settings.load)
+        inspect_files(sweep);
+}
+
+void sweep_free(Sweep *sweep) {
+    for (int axis = 0; axis < AXES; axis++)
+        free(sweep->values[axis].at);
+}
+
+bool sweep_point(const Sweep *sweep, int64_t number, Point *point) {
+    double value[AXES];
+    int64_t place[AXES];
+    for (int axis = AXES - 1; axis >= 0; axis--) {
+        place[axis] = number % sweep->values[axis].count;
+        value[axis] = sweep->values[axis].at[place[axis]];
+        number /= sweep->values[axis].count;
+    }
+    *point = point_default(sweep->workload, (int)value[VARIANT_AXIS], &sweep->settings);
+    point_set_size(point, value[SIZE_AXIS]);
+    point->problem.seed = (uint64_t)value[SEED_AXIS];
+    point->problem.steps = (int64_t)value[STEPS_AXIS];
+    memcpy(point->problem.option, value + FIRST_OPTION_AXIS, sizeof point->problem.option);
+    point->memory = (HostMemory)value[MEMORY_AXIS];
+    point->data = (DataMode)value[DATA_AXIS];
+    point->threads = (int)value[THREADS_AXIS];
+    if (!point->variant.fixed_team)
+        point->block = (int)value[BLOCK_AXIS];
+    return !point->variant.fixed_team || place[BLOCK_AXIS] == 0;
+}

@@ -1,0 +1,41 @@
+// The options of `run`, and the points that are their product.
+#pragma once
+
+#include "arguments.h"
+#include "base/point.h"
+#include "values.h"
+
+// The last axis changes fastest. Those that leave the arrays as they are come last.
+enum {
+    SIZE_AXIS,
+    SEED_AXIS,
+    FIRST_OPTION_AXIS,
+    MEMORY_AXIS = FIRST_OPTION_AXIS + MAX_OPTIONS,
+    VARIANT_AXIS,
+    STEPS_AXIS,
+    DATA_AXIS,
+    THREADS_AXIS,
+    BLOCK_AXIS,
+    AXES
+};
+
+typedef struct {
+    const Workload *workload;
+    const char *variant_names[MAX_VARIANTS + 2];
+    Parameter parameters[AXES]; // one without a name is unused
+    Values values[AXES];
+    Settings settings;
+    int64_t points;
+} Sweep;
+
+extern const Parameter BLOCK_PARAMETER;
+
+void sweep_describe(Sweep *sweep, const Workload *workload); // its parameters alone
+void sweep_parse(Sweep *sweep, Arguments *arguments);
+void sweep_free(Sweep *sweep);
+
+// False for a point that only repeats another, as a second --block does for a fixed team.
+bool sweep_point(const Sweep *sweep, int64_t number, Point *point);
+
+// Takes the next argument if it is one of the options that `run` and `ceilings` share.
+bool take_common_setting(Arguments *arguments, Settings *settings);

@@ -1,0 +1,161 @@
+// The seam between a workload and the harness. A workload is one constant Workload record; the
+// harness derives options, sweeps, allocation, transfers, files, checking and records from it.
+// Most workloads need no other header; array.h reads elements whose type is chosen at run time.
+// docs/guide/extending.md walks through an example.
+#pragma once
+
+#include <float.h>
+#include <math.h>
+#include <omp.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "arithmetic.h"
+#include "machine.h"
+#include "trace.h"
+
+enum { MAX_OPTIONS = 8, MAX_ARRAYS = 10, MAX_VARIANTS = 8, MAX_FACTS = 4 };
+
+typedef enum { F64, F32, I64, I32, I8 } Type;
+
+typedef enum {
+    INPUT,   // generated or loaded, and never written
+    OUTPUT,  // every element is written
+    UPDATED, // an input that the steps overwrite
+    TABLE,   // a generated constant: uploaded, but not loaded or saved
+    SCRATCH, // working space that never leaves the device
+} Role;
+
+// A row-major array. `columns` is 0 for a vector.
+typedef struct {
+    const char *name;
+    Type type;
+    Role role;
+    int64_t rows, columns;
+} Array;
+
+typedef struct {
+    Array at[MAX_ARRAYS];
+} Arrays;
+
+// A command-line option. With `choices` (ended by NULL), its value is an index into them.
+typedef struct {
+    const char *name, *help;
+    double initial, least, most;
+    bool real; // takes fractions too
+    const char *const *choices;
+} Parameter;
+
+// One point of a sweep. Copy what a kernel needs into local variables: this struct stays on the
+// host, while the array pointers are mapped, so a target region can use them as they are.
+typedef struct {
+    int64_t n;                  // --size
+    int64_t steps, first_step;  // make `steps` steps, numbered from `first_step`
+    int block;                  // threads a team
+    uint64_t seed;              // --seed
+    double option[MAX_OPTIONS]; // in the order of Workload.options
+    void *array[MAX_ARRAYS];    // in the order of Workload.arrays; see swap_arrays
+} Problem;
+
+// The least that all steps of a problem must compute, and move through main memory.
+typedef struct {
+    double flops, bytes;
+    double items; // in the workload's own unit: pairs, keys, cells
+    Type type;    // of the arithmetic
+} Cost;
+
+// An element passes when |result - value| <= bound.
+typedef struct {
+    double value, bound;
+} Expected;
+
+// Makes p->steps steps on arrays that are in place, and has finished when it returns.
+// It does not allocate, copy to or from the device, time or print.
+typedef void Kernel(Problem *p);
+
+typedef struct {
+    const char *name;
+    const char *idea; // one sentence: why it should be faster
+    Kernel *run;
+    bool fixed_team;   // sets its own team shape, so --block does not apply
+    bool primitives;   // leaves standard OpenMP for the instructions in machine.h
+    bool matrix_units; // multiplies with matrix_unit.h
+    const char *(*declines)(const Problem *p); // optional: why it cannot serve p, or NULL
+    Cost (*cost)(const Problem *p);            // optional: where it differs from the workload's
+} Variant;
+
+// A node of a task graph. `depends` is the text of the task's own depend clauses.
+typedef struct {
+    const char *name, *depends;
+    Cost (*cost)(const Problem *p); // of one step
+    bool spans_production;          // production_begin and production_end fall inside it
+} Task;
+
+typedef struct {
+    struct {
+        const char *name;
+        double value;
+    } at[MAX_FACTS];
+} Facts;
+
+typedef struct {
+    const char *name, *summary;
+    const char *item;   // what Cost.items counts
+    Parameter size;     // its help, initial, least and most
+    int64_t small_size; // done in a moment, even in the emulated build, whose default it is
+    Parameter options[MAX_OPTIONS];
+
+    Arrays (*arrays)(const Problem *p);
+    double (*fill)(const Problem *p, int array, int64_t index); // one generated input element
+    Cost (*cost)(const Problem *p);
+    Kernel *reference; // sequential, without OpenMP
+    Variant variants[MAX_VARIANTS];
+
+    // Checking; docs/reference/checking.md says which of these is used when. With none of them,
+    // results must equal the reference's exactly.
+    double tolerance; // against the reference: a share of the array's largest value, per step
+    Expected (*expect)(const Problem *start, int array, int64_t index); // one result element
+    double (*expect_cost)(const Problem *p); // of one expect, if not its share of the flops
+    int64_t (*pick)(const Problem *p, uint64_t random); // a sample where results are not trivial
+    int64_t (*audit)(const Problem *result); // proves the first output: a wrong index, or -1
+    bool chaotic; // errors grow too fast to follow: expect makes one step, from the one before
+
+    // Optional.
+    bool restarts; // the time depends on the state, so each timed run starts from the inputs
+    const char *(*declines)(const Problem *p);    // why no variant can serve p, or NULL
+    void (*shrink)(Problem *p, double available); // set options so that a large p fits
+    Cost (*counted_cost)(const Problem *result);  // where the work shows only in the result
+    Facts (*facts)(const Problem *p);             // numbers to show beside the time
+    Task tasks[MAX_TASKS];
+} Workload;
+
+// Ends a workload's file, and is all that the harness needs to find it.
+#define REGISTER_WORKLOAD(workload)                                      \
+    __attribute__((constructor)) static void register_##workload(void) { \
+        registry_add(&(workload));                                       \
+    }
+void registry_add(const Workload *workload);
+
+// The num_teams for `pieces` pieces of work: a team for each on a GPU, one for each core on a CPU.
+int team_count(int64_t pieces);
+
+// Inside a team whose thread_limit is a TEAM_WIDTH. Being a constant on a CPU, it lets a loop that
+// strides by the width be vectorised there.
+INLINE int team_width(void) {
+    return TEAM_WIDTH(omp_get_num_threads());
+}
+
+// The num_threads for a parallel loop that stays on the host.
+int host_threads(void);
+
+// Lets a result that lies in a scratch array of the same shape become the output, with no copy.
+static inline void swap_arrays(Problem *p, int first, int second) {
+    void *held = p->array[first];
+    p->array[first] = p->array[second];
+    p->array[second] = held;
+}
+
+// The text of a macro's expansion, for Task.depends.
+#define TEXT_OF(...) TEXT_OF_TOKENS(__VA_ARGS__)
+#define TEXT_OF_TOKENS(...) #__VA_ARGS__

@@ -1,0 +1,16 @@
+// Whether a point fits in memory, decided before anything is allocated.
+#pragma once
+
+#include "base/point.h"
+
+typedef struct {
+    double host, device;     // that must be free
+    double declared;         // all arrays but scratch
+    double working_set;      // all arrays
+    double upload, download; // one transfer each way
+} Footprint;
+
+Footprint footprint(const Point *point);
+
+// Settles --size max, and lets the workload shrink. False, with the reason, if it does not fit.
+bool fit_point(Point *point, char *reason, size_t reason_size);

@@ -1,0 +1,112 @@
+#include "measure.h"
+
+#include <stdio.h>
+
+#include "base/cpu.h"
+#include "base/npy.h"
+#include "base/units.h"
+#include "estimate.h"
+#include "timing.h"
+
+static bool is_declined(const Point *point, Result *result) {
+    const char *reason =
+        point->workload->declines ? point->workload->declines(&point->problem) : NULL;
+    if (!reason && point->variant.declines)
+        reason = point->variant.declines(&point->problem);
+    const int widest = device_get()->widest_team;
+    if (reason)
+        snprintf(result->reason, sizeof result->reason, "%s", reason);
+    else if (!point->variant.fixed_team && widest && point->block > widest)
+        snprintf(result->reason, sizeof result->reason, "a team has at most %d threads here",
+                 widest);
+    else if (point->threads > cpu_thread_limit())
+        snprintf(result->reason, sizeof result->reason, "only %d CPU threads are available",
+                 cpu_thread_limit());
+    return result->reason[0] != '\0';
+}
+
+static bool takes_too_long(const Point *point, Result *result) {
+    const double seconds = point->settings->force ? 0 : estimate_seconds(point);
+    if (seconds <= point->settings->limit_seconds)
+        return false;
+    snprintf(
+        result->reason, sizeof result->reason,
+        "one run would take about %s by estimate, over the limit of %s; --force runs it anyway",
+        as_duration(seconds).text, as_duration(point->settings->limit_seconds).text);
+    return true;
+}
+
+// Everything that can be decided before the point's arrays exist. True if it is to run.
+static bool admit(Point *point, Storage *storage, Result *result) {
+    const bool dry_run = point->settings->dry_run;
+    const bool reusing = !isinf(point->size) && storage_serves(storage, point) &&
+                         check_plan(point).bytes <= cpu_free_memory().bytes;
+    if (!reusing)
+        storage_destroy(storage);
+    if (!reusing && (!dry_run || isinf(point->size)))
+        result->refused = !fit_point(point, result->reason, sizeof result->reason);
+    result->cost = point_cost(point);
+    result->footprint = footprint(point);
+    if (result->refused || is_declined(point, result))
+        return false;
+    if (dry_run) {
+        snprintf(result->reason, sizeof result->reason, "a dry run");
+        return false;
+    }
+    if (point->settings->save)
+        npy_prepare_folder(point->settings->save, result->footprint.declared);
+    cpu_use_threads(point->threads);
+    result->refused = takes_too_long(point, result);
+    if (!result->refused && !reusing && !storage_create(storage, point)) {
+        snprintf(result->reason, sizeof result->reason,
+                 "the host refused memory: %.0f bytes needed, %.0f reported available",
+                 result->footprint.host, cpu_free_memory().bytes);
+        result->refused = true;
+    }
+    return !result->refused;
+}
+
+static Trace granted_team(const Point *point, const Run *run) {
+    Trace team = run->timeline.trace;
+    if (point_is_reference(point))
+        team.teams = team.threads = 1;
+    else if (team.threads == 0)
+        team.threads = probe_team_width(device_block(point->block));
+    return team;
+}
+
+static void check_and_time(const Point *point, Storage *storage, Result *result) {
+    result->pinned = storage->pinned;
+    result->verdict = check_point(point, storage);
+    result->team = granted_team(point, &result->verdict.run);
+    if (result->team.threads_needed) {
+        snprintf(result->reason, sizeof result->reason,
+                 "it needs teams of %d threads, and OpenMP granted fewer",
+                 result->team.threads_needed);
+        return;
+    }
+    result->checked = true;
+    result->status = result->verdict.passed ? PASS : FAIL;
+    if (result->status == FAIL) {
+        snprintf(result->reason, sizeof result->reason, "%s", result->verdict.mismatch);
+        return;
+    }
+    if (point->workload->counted_cost) {
+        const Problem computed = storage_problem(storage, point);
+        result->cost = point->workload->counted_cost(&computed);
+    }
+    time_point(point, storage, result);
+}
+
+void measure_point(const Point *point, Storage *storage, Result *result) {
+    *result = (Result){.point = *point, .status = SKIPPED};
+    if (admit(&result->point, storage, result))
+        check_and_time(&result->point, storage, result);
+    // Last, because the folder may be the one that the inputs are loaded from.
+    if (result->checked && point->settings->save) {
+        execute_from_start(&result->point, storage, point->problem.steps);
+        storage_save(storage, point->settings->save);
+    }
+    storage_unmap(storage);
+    cpu_use_threads(0);
+}

@@ -1,0 +1,34 @@
+// A point from start to finish: fit, estimate, check, time, save.
+#pragma once
+
+#include "check/check.h"
+#include "fit.h"
+
+enum { MOST_SAMPLES_TIMED = 1000 };
+
+typedef enum { PASS, FAIL, SKIPPED } Status;
+
+typedef struct {
+    Point point; // with its size settled
+    Status status;
+    bool refused; // skipped because this machine has too little memory or speed
+    char reason[320];
+    Cost cost;
+    Footprint footprint;
+    bool pinned;
+    bool checked;
+    Verdict verdict;
+    Trace team; // teams is 0 when the width comes from a probe
+
+    // Only for a pass.
+    int warmups, count;
+    double samples[MOST_SAMPLES_TIMED]; // compute seconds, in the order taken
+    double seconds[PHASES];             // medians
+    double total_seconds;
+    double spread; // the interquartile range over the median
+    bool steady;
+    Timeline timeline; // of the median sample
+} Result;
+
+// `storage` carries the arrays from one point to the next; the caller destroys it after the last.
+void measure_point(const Point *point, Storage *storage, Result *result);

@@ -1,0 +1,257 @@
+#include "record.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "array.h"
+#include "base/build.h"
+#include "base/cpu.h"
+#include "base/registry.h"
+
+const char *const STATUS_NAMES[] = {"pass", "fail", "skipped"};
+
+const Device *result_device(const Result *result) {
+    return point_is_reference(&result->point) ? cpu_device() : device_get();
+}
+
+bool result_fits_in_cache(const Result *result) {
+    return result->footprint.working_set <= result_device(result)->cache_bytes;
+}
+
+static bool is_gpu(const Device *device) {
+    return strcmp(device->kind, "gpu") == 0;
+}
+
+void record_device(Json *json, const Device *device, int threads) {
+    json_text(json, "kind", device->kind);
+    json_text(json, "name", device->name);
+    json_number(json, "units", device->units);
+    json_number(json, "threads", is_gpu(device) ? NAN : threads);
+    json_text(json, "generation", device->generation);
+    json_text(json, "driver", device->driver);
+    json_number(json, "memory_bytes", device->memory_bytes);
+    json_number(json, "cache_bytes", device->cache_bytes);
+    json_flag(json, "spin", device->spins);
+}
+
+void record_host(Json *json) {
+    json_text(json, "cpu", cpu_device()->name);
+    json_text(json, "gpu", is_gpu(device_get()) && device_get()->units ? device_get()->name : NULL);
+}
+
+void record_build(Json *json) {
+    json_text(json, "version", BUILD.version);
+    json_text(json, "commit", BUILD.commit);
+    json_text(json, "compiler", BUILD.compiler);
+    json_text(json, "flags", BUILD.flags);
+}
+
+void record_variant_traits(Json *json, const Variant *variant) {
+    json_flag(json, "standard", !variant->primitives && !variant->matrix_units);
+    json_flag(json, "matrix_units", variant->matrix_units);
+}
+
+// Lists the arrays of every clause that starts with `opening`, as in "depend(in : u[0], v[0])".
+static void list_clause(Json *json, const char *depends, const char *opening) {
+    for (const char *at = depends; (at = strstr(at, opening));) {
+        at += strlen(opening);
+        if (*at != ' ' && *at != ':')
+            continue;
+        while (*(at += strspn(at, " :,")) && *at != ')') {
+            char name[64];
+            snprintf(name, sizeof name, "%.*s", (int)strcspn(at, "[ ,)"), at);
+            json_text(json, NULL, name);
+            at += strcspn(at, ",)");
+        }
+    }
+}
+
+void record_dependencies(Json *json, const Task *task) {
+    const char *depends = task->depends ? task->depends : "";
+    json_open(json, "reads", '[');
+    list_clause(json, depends, "(in");
+    list_clause(json, depends, "(inout");
+    json_close(json, ']');
+    json_open(json, "writes", '[');
+    list_clause(json, depends, "(out");
+    list_clause(json, depends, "(inout");
+    json_close(json, ']');
+}
+
+static void record_point(Json *json, const Point *point) {
+    const Workload *workload = point->workload;
+    json_text(json, "workload", workload->name);
+    json_text(json, "variant", point->variant.name);
+    json_open(json, "params", '{');
+    json_number(json, "size", point->size);
+    json_number(json, "steps", (double)point->problem.steps);
+    json_number(json, "block", point->variant.fixed_team ? NAN : point->block);
+    json_number(json, "seed", (double)point->problem.seed);
+    json_number(json, "threads", point->threads);
+    for (int o = 0; o < option_count(workload); o++) {
+        const Parameter *option = &workload->options[o];
+        if (option->choices)
+            json_text(json, option->name, option->choices[(int)point->problem.option[o]]);
+        else
+            json_number(json, option->name, point->problem.option[o]);
+    }
+    json_close(json, '}');
+    json_text(json, "data", DATA_NAMES[point->data]);
+    json_text(json, "memory", MEMORY_NAMES[point->memory]);
+}
+
+static void record_work(Json *json, const Result *result) {
+    const Point *point = &result->point;
+    const double transfers = point->data == RESIDENT ? 1 : (double)point->problem.steps;
+    Variant as_run = point->variant;
+    as_run.primitives |= as_run.matrix_units;
+    as_run.matrix_units &= has_matrix_units(result->cost.type);
+    record_variant_traits(json, &as_run);
+    json_number(json, "flops", result->cost.flops);
+    json_number(json, "bytes", result->cost.bytes);
+    json_number(json, "items", result->cost.items);
+    json_text(json, "item", point->workload->item);
+    json_text(json, "precision", TYPE_NAMES[result->cost.type]);
+    json_number(json, "working_set_bytes", result->footprint.working_set);
+    json_flag(json, "fits_in_cache", result_fits_in_cache(result));
+    json_number(json, "upload_bytes", transfers * result->footprint.upload);
+    json_number(json, "download_bytes", transfers * result->footprint.download);
+    const Facts facts =
+        point->workload->facts ? point->workload->facts(&point->problem) : (Facts){0};
+    json_open(json, "facts", '{');
+    for (int f = 0; f < MAX_FACTS && facts.at[f].name; f++)
+        json_number(json, facts.at[f].name, facts.at[f].value);
+    json_close(json, '}');
+}
+
+static void record_check(Json *json, const Result *result) {
+    static const char *const METHODS[] = {"every element", "reference run", "sampled", "audit"};
+    if (!result->checked) {
+        json_null(json, "team");
+        json_null(json, "check");
+        return;
+    }
+    json_open(json, "team", '{');
+    json_number(json, "threads", result->team.threads);
+    json_number(json, "teams", result->team.teams ? result->team.teams : NAN);
+    json_flag(json, "fixed", result->point.variant.fixed_team);
+    json_text(json, "source", result->team.teams ? "kernel" : "probe");
+    json_close(json, '}');
+    const Verdict *verdict = &result->verdict;
+    json_open(json, "check", '{');
+    json_text(json, "method", METHODS[verdict->plan.method]);
+    json_number(json, "compared", (double)verdict->compared);
+    json_number(json, "elements", (double)verdict->elements);
+    json_number(json, "steps", (double)verdict->plan.steps);
+    json_measured(json, "max_error", verdict->largest_error);
+    json_measured(json, "max_share_of_bound", verdict->largest_share);
+    json_close(json, '}');
+}
+
+double task_start(const Result *result, int task) {
+    const Span *spans = result->timeline.trace.spans;
+    int64_t origin = spans[task].start;
+    for (int t = 0; t < task_count(result->point.workload); t++)
+        origin = smaller(origin, spans[t].start);
+    return 1e-9 * (double)(spans[task].start - origin);
+}
+
+static double task_span(const Result *result, int task) {
+    const Span *span = &result->timeline.trace.spans[task];
+    return 1e-9 * (double)(span->end - span->start);
+}
+
+double task_seconds(const Result *result, int task) {
+    const double production =
+        result->timeline.production_seconds / (double)result->point.problem.steps;
+    return task_span(result, task) -
+           (result->point.workload->tasks[task].spans_production ? production : 0);
+}
+
+static void record_functions(Json *json, const Result *result) {
+    const Workload *workload = result->point.workload;
+    json_text(json, "clock", result->timeline.device_clock ? "device" : "host");
+    json_open(json, "functions", '[');
+    for (int t = 0; t < task_count(workload); t++) {
+        const Task *task = &workload->tasks[t];
+        const Cost cost = task->cost ? task->cost(&result->point.problem) : (Cost){0};
+        json_open(json, NULL, '{');
+        json_text(json, "name", task->name);
+        json_measured(json, "start", task_start(result, t));
+        json_measured(json, "end", task_start(result, t) + task_span(result, t));
+        json_measured(json, "seconds", task_seconds(result, t));
+        json_number(json, "flops", cost.flops);
+        json_number(json, "bytes", cost.bytes);
+        record_dependencies(json, task);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void record_times(Json *json, const Result *result) {
+    const double seconds = result->seconds[COMPUTE];
+    json_measured(json, "seconds", seconds);
+    json_open(json, "samples", '[');
+    for (int s = 0; s < result->count; s++)
+        json_measured(json, NULL, result->samples[s]);
+    json_close(json, ']');
+    json_number(json, "warmups", result->warmups);
+    json_measured(json, "spread", result->spread);
+    json_flag(json, "steady", result->steady);
+    json_open(json, "phases", '{');
+    for (int phase = 0; phase < PHASES; phase++)
+        json_measured(json, PHASE_NAMES[phase], result->seconds[phase]);
+    json_close(json, '}');
+    json_measured(json, "total_seconds", result->total_seconds);
+    json_open(json, "rates", '{');
+    json_measured(json, "flops_per_second", result->cost.flops / seconds);
+    json_measured(json, "bytes_per_second", result->cost.bytes / seconds);
+    json_measured(json, "items_per_second", result->cost.items / seconds);
+    json_close(json, '}');
+}
+
+static void record_measurements(Json *json, const Result *result) {
+    static const char *const TIMED_FIELDS[] = {"seconds", "samples", "warmups",       "spread",
+                                               "steady",  "phases",  "total_seconds", "rates"};
+    if (result->status == PASS)
+        record_times(json, result);
+    else
+        for (size_t f = 0; f < sizeof TIMED_FIELDS / sizeof *TIMED_FIELDS; f++)
+            json_null(json, TIMED_FIELDS[f]);
+    if (result->status == PASS && task_count(result->point.workload)) {
+        record_functions(json, result);
+    } else {
+        json_null(json, "clock");
+        json_null(json, "functions");
+    }
+}
+
+static void record_setting(Json *json, const Result *result) {
+    const Point *point = &result->point;
+    const int threads = point->threads ? point->threads : cpu_thread_limit();
+    json_open(json, "device", '{');
+    record_device(json, result_device(result), point_is_reference(point) ? 1 : threads);
+    json_close(json, '}');
+    json_open(json, "host", '{');
+    record_host(json);
+    json_close(json, '}');
+    json_open(json, "build", '{');
+    record_build(json);
+    json_close(json, '}');
+    char date[32];
+    const time_t now = time(NULL);
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+    json_text(json, "date", date);
+}
+
+void record_result(Json *json, const Result *result) {
+    json_number(json, "schema", SCHEMA);
+    record_point(json, &result->point);
+    json_flag(json, "pinned", result->pinned);
+    json_text(json, "status", STATUS_NAMES[result->status]);
+    json_text(json, "reason", result->reason);
+    record_measurements(json, result);
+    record_work(json, result);
+    record_check(json, result);
+    record_setting(json, result);
+}
