@@ -68,12 +68,12 @@ INLINE void team_increment(int *counter) {
 
 enum { COPY_SLACK = 0 };
 
-INLINE void *aligned_for_copies(Bytes *team_memory) {
-    return team_memory;
+INLINE void *aligned_for_copies(RawVector *shared) {
+    return shared;
 }
 
-INLINE void copy_begin(Bytes *team_memory, const Bytes *main_memory) {
-    *team_memory = *main_memory;
+INLINE void copy_begin(RawVector *shared, const RawVector *global) {
+    *shared = *global;
 }
 
 INLINE void copy_commit(void) {

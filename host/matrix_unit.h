@@ -1,4 +1,4 @@
-// The matrix-unit step for CPUs; offload/matrix_unit.h states the contract. The team's one thread
+// The GEMM micro-kernel for CPUs; offload/matrix_unit.h states the contract. The team's one thread
 // owns the whole tile, and works through it a register-sized block at a time.
 #pragma once
 
@@ -12,11 +12,11 @@ enum {
     B_GROUP = BLOCK_VECTORS * TOTALS,
     B_RUN = 1,
 
-    // Two stages and the sums fit in a core's second-level cache.
+    // Two stages and the accumulators fit in a core's second-level cache.
     TILE_ROWS = VECTOR_BYTES == 64 ? 192 : 144,
     TILE_COLUMNS = VECTOR_BYTES == 64 ? 192 : 128,
-    STEP_DEPTH = 64,
-    STAGE_STEPS = 1,
+    SLICE_DEPTH = 64,
+    STAGE_SLICES = 1,
     STAGES = 2,
     STAGES_AHEAD = 1, // operands stay in their slot until they are multiplied
 
@@ -30,7 +30,7 @@ typedef Element Elements __attribute__((vector_size(TOTALS * sizeof(Element)), m
 
 typedef struct {
     _Alignas(VECTOR_BYTES) Total at[OWN_SUM_ROWS][OWN_SUM_COLUMNS];
-} Sums;
+} Accumulators;
 
 typedef struct {
     const Element *a, *b;
@@ -44,28 +44,31 @@ INLINE int sum_column(int j) {
     return j;
 }
 
-INLINE void load_operands(Operands *operands, const Bytes *a, const Bytes *b) {
+INLINE void load_operands(Operands *operands, const RawVector *a, const RawVector *b) {
     *operands = (Operands){(const Element *)a, (const Element *)b};
 }
 
-INLINE void multiply_block(Sums *sums, int top, int left, const Element *a, const Elements *b) {
+INLINE void multiply_block(Accumulators *accumulators, int top, int left, const Element *a,
+                           const Elements *b) {
     Totals block[A_GROUP][BLOCK_VECTORS];
     UNROLLED_FOR (int i = 0; i < A_GROUP; i++)
         UNROLLED_FOR (int v = 0; v < BLOCK_VECTORS; v++)
-            block[i][v] = ((Totals *)&sums->at[top + i][left])[v];
+            block[i][v] = ((Totals *)&accumulators->at[top + i][left])[v];
 #pragma GCC unroll 4
-    for (int k = 0; k < STEP_DEPTH; k++, a += A_GROUP, b += BLOCK_VECTORS)
+    for (int k = 0; k < SLICE_DEPTH; k++, a += A_GROUP, b += BLOCK_VECTORS)
         UNROLLED_FOR (int i = 0; i < A_GROUP; i++)
             UNROLLED_FOR (int v = 0; v < BLOCK_VECTORS; v++)
                 block[i][v] += (Total)a[i] * __builtin_convertvector(b[v], Totals);
     UNROLLED_FOR (int i = 0; i < A_GROUP; i++)
         UNROLLED_FOR (int v = 0; v < BLOCK_VECTORS; v++)
-            ((Totals *)&sums->at[top + i][left])[v] = block[i][v];
+            ((Totals *)&accumulators->at[top + i][left])[v] = block[i][v];
 }
 
-static inline void multiply_add(Sums *sums, const Operands *operands) {
+static inline void multiply_add(Accumulators *accumulators, const Operands *operands) {
     for (int left = 0; left < TILE_COLUMNS; left += B_GROUP)
         for (int top = 0; top < TILE_ROWS; top += A_GROUP)
-            multiply_block(sums, top, left, operands->a + top * STEP_DEPTH,
-                           (const Elements *)(operands->b + left * STEP_DEPTH));
+            multiply_block(accumulators, top, left, operands->a + top * SLICE_DEPTH,
+                           (const Elements *)(operands->b + left * SLICE_DEPTH));
 }
+
+#include "matrix_unit_aliases.h"

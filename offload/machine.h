@@ -1,5 +1,6 @@
-// The machine primitives for GPUs; host/machine.h has the same names for CPUs. Inline PTX lives
-// only here and in matrix_unit.h, each piece beside a plain twin that the emulated build and
+// The machine primitives for GPUs. A team is CUDA's block, and what is declared between `teams` and
+// `parallel` lies in its shared memory. host/machine.h has the same names for CPUs. Inline PTX
+// lives only here and in matrix_unit.h, each piece beside a plain twin that the emulated build and
 // other GPUs use. All threads of a team must reach a team_ or warp_ function that takes scratch.
 #pragma once
 
@@ -33,13 +34,13 @@ enum { WARP = 32, WIDEST_TEAM = 1024 };
 #define PTX_GENERATION 0
 #endif
 
-// Declare one between `teams` and `parallel`, where it lands in team memory.
+// Declare one between `teams` and `parallel`, where it lands in shared memory.
 typedef union {
     double reals[PTX_GENERATION ? WIDEST_TEAM / WARP : WIDEST_TEAM];
     int integers[PTX_GENERATION ? WIDEST_TEAM / WARP : WIDEST_TEAM];
 } TeamScratch;
 
-// A clause that caps each thread's registers, so that more teams share a multiprocessor: a team
+// A clause that caps each thread's registers, which raises occupancy: a team
 // that wide could have no more of its 65536. It works only when thread_limit is not a constant.
 #if defined(__NVPTX__)
 #define REGISTERS_AT_MOST(count) \
@@ -188,26 +189,27 @@ INLINE int warp_claim(int *counters, int digit, TeamScratch *scratch) {
     return ticket;
 }
 
-// Adds one to a counter in team memory. A CPU's team of one is spared the atomic.
+// Adds one to a counter in shared memory. A CPU's team of one is spared the atomic.
 INLINE void team_increment(int *counter) {
 #pragma omp atomic
     ++*counter;
 }
 
 // An asynchronous copy asks twice as much of the L2 cache unless its target starts on a line of
-// 128 bytes, and OpenMP aligns team memory to 16. So declare COPY_SLACK vectors more, and use this.
+// 128 bytes, and OpenMP aligns shared memory to 16. So declare COPY_SLACK vectors more, and use
+// this.
 enum { COPY_SLACK = 128 / VECTOR_BYTES };
 
-INLINE void *aligned_for_copies(Bytes *team_memory) {
-    return team_memory + (-(uintptr_t)team_memory % 128) / VECTOR_BYTES;
+INLINE void *aligned_for_copies(RawVector *shared) {
+    return shared + (-(uintptr_t)shared % 128) / VECTOR_BYTES;
 }
 
-// Asynchronous copies into team memory, which bypass the registers. copy_commit closes a batch;
-// COPY_WAIT(k) returns when at most k of this thread's batches are unfinished.
+// Asynchronous copies (cp.async) into shared memory, which bypass the registers. copy_commit closes
+// a batch; COPY_WAIT(k) returns when at most k of this thread's batches are unfinished.
 #if PTX_GENERATION >= 800
-INLINE void copy_begin(Bytes *team_memory, const Bytes *main_memory) {
-    const unsigned address = (uintptr_t)(__attribute__((address_space(3))) Bytes *)team_memory;
-    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(main_memory)
+INLINE void copy_begin(RawVector *shared, const RawVector *global) {
+    const unsigned address = (uintptr_t)(__attribute__((address_space(3))) RawVector *)shared;
+    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global)
                      : "memory");
 }
 
@@ -218,8 +220,8 @@ INLINE void copy_commit(void) {
 #define COPY_WAIT(batches_left) \
     __asm__ volatile("cp.async.wait_group %0;" ::"n"(batches_left) : "memory")
 #else
-INLINE void copy_begin(Bytes *team_memory, const Bytes *main_memory) {
-    *team_memory = *main_memory;
+INLINE void copy_begin(RawVector *shared, const RawVector *global) {
+    *shared = *global;
 }
 
 INLINE void copy_commit(void) {

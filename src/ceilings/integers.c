@@ -1,4 +1,4 @@
-// The integer peaks: int32 in the ordinary units, and int8 in the matrix units.
+// The integer peaks: int32 in the ordinary units, and int8 in the tensor cores.
 #include "ceilings.h"
 
 typedef int8_t Element;

@@ -11,7 +11,7 @@
 #include "output/record.h"
 #include "sweep.h"
 
-typedef enum { MEMORY, ARITHMETIC, MATRIX, LINK, LATENCY } Kind;
+typedef enum { MEMORY, ARITHMETIC, MATRIX, PCIE, LATENCY } Kind;
 
 typedef struct {
     const char *name;
@@ -31,7 +31,7 @@ static const Ceiling CEILINGS[] = {
     {"i32", ARITHMETIC, &i32_fma},
     {"matrix_f64", MATRIX, &f64_matrix, .type = F64},
     {"matrix_i8", MATRIX, &i8_matrix, .type = I8},
-    {"link", LINK, &CEILING_COPY},
+    {"pcie", PCIE, &CEILING_COPY},
     {"launch", LATENCY, &CEILING_LAUNCH},
 };
 
@@ -42,7 +42,7 @@ static bool is_kind(const Device *device, const char *kind) {
 static bool applies(const Ceiling *ceiling, const Device *device) {
     if (ceiling->kind == MATRIX)
         return has_matrix_units(ceiling->type);
-    return ceiling->kind != LINK || device->own_memory;
+    return ceiling->kind != PCIE || device->own_memory;
 }
 
 // Large enough to fill the device for a millisecond or more, and to lie far outside its cache.
@@ -60,7 +60,7 @@ static int64_t size_for(const Ceiling *ceiling, const Device *device, int thread
         return token ? 256 : gpu ? 8192LL * device->units : 1024LL * threads;
     case MATRIX:
         return 4LL * device->units;
-    case LINK:
+    case PCIE:
         return token ? ROW : round_up((int64_t)fmin(1 << 27, room / 16), ROW);
     default:
         return 1;
@@ -96,7 +96,7 @@ static void report_ceiling(const Settings *settings, const Ceiling *ceiling, Res
         report(settings, result, ceiling->name, result->cost.bytes / seconds[COMPUTE], "B/s");
     } else if (ceiling->kind == LATENCY) {
         report(settings, result, ceiling->name, seconds[COMPUTE], "s");
-    } else if (ceiling->kind == LINK) {
+    } else if (ceiling->kind == PCIE) {
         result->point.variant.name = "upload";
         report(settings, result, "upload", result->footprint.upload / seconds[UPLOAD], "B/s");
         result->point.variant.name = "download";
@@ -107,7 +107,7 @@ static void report_ceiling(const Settings *settings, const Ceiling *ceiling, Res
 }
 
 // On arrays that stay allocated: an upload just after a release and an allocation is slower.
-static void time_link(Storage *storage, Result *result) {
+static void time_transfers(Storage *storage, Result *result) {
     enum { TRANSFERS = 7 };
     const Problem problem = storage_problem(storage, &result->point);
     double up[TRANSFERS], down[TRANSFERS];
@@ -134,8 +134,8 @@ static Status measure_ceiling(const Settings *settings, const Ceiling *ceiling, 
     output_progress(point.variant.name);
     Storage storage = {0};
     measure_point(&point, &storage, &result);
-    if (ceiling->kind == LINK && result.status == PASS)
-        time_link(&storage, &result);
+    if (ceiling->kind == PCIE && result.status == PASS)
+        time_transfers(&storage, &result);
     storage_destroy(&storage);
     report_ceiling(settings, ceiling, &result);
     return result.status;

@@ -14,7 +14,7 @@ void print_help(void) {
         "  offbench hello [--block B]    each thread of one team prints its id\n"
         "  offbench run WORKLOAD ...     see offbench run WORKLOAD --help\n"
         "  offbench ceilings [--json] [--out FILE] [--budget SECONDS] [--no-spin]\n"
-        "                                measures bandwidth, arithmetic peaks, link and launch\n"
+        "                                measures bandwidth, arithmetic peaks, PCIe and launch\n"
         "\n"
         "Examples:\n"
         "  offbench run crunch --variant all --size 20000\n"

@@ -52,13 +52,14 @@ typedef struct {
 typedef struct {
     int64_t n;                  // --size
     int64_t steps, first_step;  // make `steps` steps, numbered from `first_step`
-    int block;                  // threads a team
+    int block;                  // threads a team (in CUDA, a block)
     uint64_t seed;              // --seed
     double option[MAX_OPTIONS]; // in the order of Workload.options
     void *array[MAX_ARRAYS];    // in the order of Workload.arrays; see swap_arrays
 } Problem;
 
-// The least that all steps of a problem must compute, and move through main memory.
+// The least that all steps of a problem must compute, and move to or from DRAM (on a GPU, global
+// memory).
 typedef struct {
     double flops, bytes;
     double items; // in the workload's own unit: pairs, keys, cells

@@ -14,7 +14,7 @@ static const double SLOWEST_STEP = 1e-4;
 static const double PILOT_SECONDS = 5e-3;
 enum { PILOT_STEPS = 16 };
 
-// Items count too, since work in team memory shows in neither flops nor bytes.
+// Items count too, since work in shared memory shows in neither flops nor bytes.
 static double work_of(const Point *point) {
     const Cost cost = point_cost(point);
     return cost.flops + cost.bytes + cost.items;

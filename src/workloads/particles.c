@@ -36,8 +36,9 @@ static void naive(Problem *p) {
     }
 }
 
-// A team stages a tile of particles, and a thread takes a group of them into its registers. The
-// tile gives each of 256 threads three loads in flight; the group shares the work on the force.
+// Coalescing through shared memory. A team stages a tile of particles, and a thread takes a group
+// of them into its registers. The tile gives each of 256 threads three loads in flight; the group
+// shares the work on the force.
 enum { TILE = GPU_OR_CPU(512, 4096), GROUP = GPU_OR_CPU(4, 16) };
 
 INLINE void move_group(float *group, int64_t first_step, int64_t steps) {
@@ -65,14 +66,14 @@ INLINE void move_group(float *group, int64_t first_step, int64_t steps) {
         }
 }
 
-// Main memory sees only whole vectors, neighbour beside neighbour; team memory takes the strides.
-// These loops run only a few times, and unrolling them would only cost registers.
+// Global memory sees only whole vectors, neighbour beside neighbour; shared memory takes the
+// strides. These loops run only a few times, and unrolling them would only cost registers.
 INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step, int64_t steps) {
     const int thread = omp_get_thread_num(), width = team_width();
     const int floats = count * FIELDS, vectors = floats / FLOATS;
 #pragma GCC unroll 1
     for (int v = thread; v < vectors; v += width)
-        copy_begin((Bytes *)staged + v, (const Bytes *)tile + v);
+        copy_begin((RawVector *)staged + v, (const RawVector *)tile + v);
 #pragma GCC unroll 1
     for (int k = vectors * FLOATS + thread; k < round_up(count, GROUP) * FIELDS; k += width)
         ((float *)staged)[k] = k < floats ? tile[k] : 0;
@@ -121,7 +122,7 @@ static void pass_over_memory(const Problem *p, int64_t first_step, int64_t steps
     const int width = TEAM_WIDTH(p->block);
 #pragma omp target teams distribute num_teams(team_count(tiles)) thread_limit(width)
     for (int64_t tile = 0; tile < tiles; tile++) {
-        Bytes staged[TILE * FIELDS / FLOATS + COPY_SLACK];
+        RawVector staged[TILE * FIELDS / FLOATS + COPY_SLACK];
 #pragma omp parallel
         {
             note_team();
@@ -140,6 +141,7 @@ static void tuned(Problem *p) {
         pass_over_memory(p, p->first_step + step, 1);
 }
 
+// Kernel fusion: a particle stays in registers through all its steps.
 static void fused(Problem *p) {
     pass_over_memory(p, p->first_step, p->steps);
 }
@@ -195,10 +197,10 @@ static const Workload particles = {
     .variants =
         {
             {"naive", "A thread for each particle, reading its six fields one by one.", naive},
-            {"tuned", "Tiles pass through team memory, so main memory sees only whole vectors.",
+            {"tuned", "Coalescing: tiles pass through shared memory, which takes the strides.",
              tuned, .primitives = true},
-            {"fused", "All steps are made in registers, in one pass over memory.", fused,
-             .primitives = true, .cost = fused_cost},
+            {"fused", "Kernel fusion: all steps are made in registers, in one pass over memory.",
+             fused, .primitives = true, .cost = fused_cost},
         },
     .expect = expect,
     .expect_cost = expect_cost,

@@ -25,8 +25,8 @@ static void naive(Problem *p) {
     }
 }
 
-// A whole vector for each thread, and as many teams as that takes. The thread after the last
-// whole vector finishes the elements that are left.
+// Vectorised access: 16 bytes for each thread of a GPU, and as many teams as that takes. The thread
+// after the last whole vector finishes the elements that are left.
 static void tuned(Problem *p) {
     const float *x = p->array[X];
     float *y = p->array[Y];
@@ -82,7 +82,8 @@ static const Workload saxpy = {
     .variants =
         {
             {"naive", "The loop with one directive.", naive},
-            {"tuned", "A whole vector for each thread keeps more bytes in flight.", tuned},
+            {"tuned", "Vectorised access: a whole vector a thread keeps more bytes in flight.",
+             tuned},
         },
     .expect = expect,
 };

@@ -1,4 +1,4 @@
-// tiles: bank conflicts in team memory. A team of W x H threads fills an int32 tile and reads it
+// tiles: bank conflicts in shared memory. A team of W x H threads fills an int32 tile and reads it
 // back. Thread (tx, ty) has id = ty * W + tx, and writes its id.
 //
 //   write  read  tile           written at  read at
@@ -130,7 +130,7 @@ static const char *const ORDERS[] = {"row", "col", NULL};
 
 static const Workload tiles = {
     .name = "tiles",
-    .summary = "Writes and reads a tile in team memory, to show bank conflicts and padding.",
+    .summary = "Writes and reads a tile in shared memory, to show bank conflicts and padding.",
     .item = "access",
     .size = {.help = "tiles", .initial = 2112},
     .small_size = 3,

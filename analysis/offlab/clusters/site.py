@@ -1,4 +1,4 @@
-"""A site's profile: how to ask its scheduler for a GPU, and for CPUs. See docs/guide/clusters.md."""
+"""A site's profile: how to ask its scheduler for a GPU or for CPUs. See docs/guide/clusters.md."""
 
 import re
 from dataclasses import dataclass

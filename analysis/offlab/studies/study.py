@@ -1,4 +1,4 @@
-"""A study's file, checked against the program's list of workloads. docs/guide/studies.md defines it."""
+"""A study's file, checked against the program's list of workloads. See docs/guide/studies.md."""
 
 import itertools
 import math

@@ -1,5 +1,6 @@
 // Each loop with one directive in front of it. In function_c a thread sums a row, so neighbouring
-// threads read addresses a whole row apart, and each access wastes most of what it fetches.
+// threads read addresses a whole row apart: the accesses are not coalesced, and each wastes most
+// of what it fetches.
 #include "crunch.h"
 
 static void naive_a(const double *u, const double *v, double *s, int64_t n, int block) {

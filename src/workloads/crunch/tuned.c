@@ -1,4 +1,5 @@
-// The tuned kernels, each a target task with its dependencies. `tuned` waits for each before it
+// Coalescing, and a reduction within each team: neighbouring threads read neighbouring vectors of
+// a row. Each kernel is a target task with its dependencies. `tuned` waits for each before it
 // launches the next; `tasks` creates all four and lets the dependencies order them.
 #include "crunch.h"
 

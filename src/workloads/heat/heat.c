@@ -166,10 +166,10 @@ static const Workload heat = {
     .variants =
         {
             {"naive", "A thread for each cell, and a pass over memory for each step.", heat_naive},
-            {"strips", "A thread makes a strip of a column, with all its loads in flight at once.",
+            {"strips", "Thread coarsening: a strip of a column a thread, all its loads in flight.",
              heat_strips},
-            {"tuned", "Eight steps in each pass over memory, held in registers.", heat_tuned,
-             .fixed_team = true, .cost = tuned_cost},
+            {"tuned", "Temporal blocking: eight steps in each pass over memory, in registers.",
+             heat_tuned, .fixed_team = true, .cost = tuned_cost},
         },
     .tolerance = 8 * DBL_EPSILON,
     .expect = expect,

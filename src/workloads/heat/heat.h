@@ -1,7 +1,6 @@
 // heat: an n x n float64 plate, zero at first. Each step:
-//  1. Pin: [i][0] = 25 and [i][n-1] = 0 for all i. Then, with r = n div 4 and a = 0, 0.01,
-//  ..., 3.14,
-//     the cell [trunc(n div 2 + r cos a)][trunc(n div 2 + r sin a)] = 100.
+//  1. Pin: [i][0] = 25 and [i][n-1] = 0 for all i. Then, with r = n div 4 and a from 0 to 3.14
+//     by 0.01, the cell [trunc(n div 2 + r cos a)][trunc(n div 2 + r sin a)] = 100.
 //  2. Each interior cell of the new grid is 1/2 of itself plus 1/8 of each of its four neighbours.
 //     The new grid's border is 0.
 #pragma once

@@ -35,9 +35,9 @@ void heat_naive(Problem *p) {
 
 enum { STRIP_ROWS = GPU_OR_CPU(4, 2), COLUMNS_A_THREAD = GPU_OR_CPU(1, 4096) };
 
-// Makes `rows` cells of column j. All loads come first, so they are in flight together, and
-// each cell of the column is read once. A border cell reads its neighbour from the next row,
-// harmlessly.
+// Thread coarsening: makes `rows` cells of column j. All loads come first, so they are in flight
+// together, and each cell of the column is read once. A border cell reads its neighbour from the
+// next row, harmlessly.
 INLINE void update_strip(const double *restrict grid, double *restrict next, int64_t n, int64_t top,
                          int64_t j, int rows) {
     double column[STRIP_ROWS + 2], left[STRIP_ROWS], right[STRIP_ROWS];

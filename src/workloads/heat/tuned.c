@@ -1,9 +1,10 @@
-// Several steps in each pass over memory. A team walks down a strip of the plate as a pipeline with
-// a level for each step: a row read from memory completes a row of step 1, one row higher, which
-// completes a row of step 2, and so on. Each level holds its last two rows in registers.
+// Temporal blocking: several steps in each pass over memory. A team walks down a strip of the plate
+// as a pipeline with a level for each step. Each level holds its last two rows in registers.
 //
-// What a cell knows spreads one cell a step, so strips overlap by STEPS_A_PASS cells on every side
-// and only their middles are stored.
+//   load row i -> row i - 1 of step 1 -> row i - 2 of step 2 -> ... -> store row i - 8 of step 8
+//
+// What a cell knows spreads one cell a step, so a strip has a halo of STEPS_A_PASS cells on every
+// side, and only its middle is stored.
 #include "heat.h"
 
 enum {

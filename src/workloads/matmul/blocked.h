@@ -1,5 +1,5 @@
-// blocked: a team makes a 32 x 32 tile of C from 32 x 32 tiles of A and B in team memory, so each
-// value fetched from main memory is used 32 times.
+// Tiling in shared memory. A team makes a 32 x 32 tile of C from 32 x 32 tiles of A and B in shared
+// memory, so each value fetched from global memory is used 32 times.
 #pragma once
 
 enum {

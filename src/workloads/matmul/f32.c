@@ -6,4 +6,4 @@ typedef float Total;
 #define ELEMENT_BYTES 4
 #define TYPED(name) f32_##name
 
-#include "ladder.h"
+#include "variants.h"

@@ -6,4 +6,4 @@ typedef double Total;
 #define ELEMENT_BYTES 8
 #define TYPED(name) f64_##name
 
-#include "ladder.h"
+#include "variants.h"

@@ -6,4 +6,4 @@ typedef int32_t Total;
 #define ELEMENT_BYTES 1
 #define TYPED(name) i8_##name
 
-#include "ladder.h"
+#include "variants.h"

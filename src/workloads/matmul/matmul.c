@@ -1,37 +1,37 @@
-// matmul's record: its arrays, inputs, costs and expected values. ladder.h holds the rungs.
+// matmul's record: its arrays, inputs, costs and expected values. variants.h holds the variants.
 #include "matmul.h"
 
 #include "array.h"
 
 static const char *const TYPES[] = {"f64", "f32", "i8", NULL};
 
-static const Ladder *ladder(const Problem *p) {
-    static const Ladder *const LADDERS[] = {&f64_ladder, &f32_ladder, &i8_ladder};
-    return LADDERS[(int)p->option[TYPE]];
+static const TypedKernels *kernels(const Problem *p) {
+    static const TypedKernels *const BY_TYPE[] = {&f64_kernels, &f32_kernels, &i8_kernels};
+    return BY_TYPE[(int)p->option[TYPE]];
 }
 
 static void reference(Problem *p) {
-    ladder(p)->reference(p);
+    kernels(p)->reference(p);
 }
 
 static void naive(Problem *p) {
-    ladder(p)->naive(p);
+    kernels(p)->naive(p);
 }
 
 static void blocked(Problem *p) {
-    ladder(p)->blocked(p);
+    kernels(p)->blocked(p);
 }
 
 static void registers(Problem *p) {
-    ladder(p)->registers(p);
+    kernels(p)->registers(p);
 }
 
 static void tuned(Problem *p) {
-    ladder(p)->tuned(p);
+    kernels(p)->tuned(p);
 }
 
 static Arrays arrays(const Problem *p) {
-    const Ladder *typed = ladder(p);
+    const TypedKernels *typed = kernels(p);
     const int64_t n = p->n, depth = round_up(n, typed->depth);
     return (Arrays){{
         [MATRIX_A] = {"A", typed->element, INPUT, n, n},
@@ -44,11 +44,11 @@ static Arrays arrays(const Problem *p) {
 
 static double fill(const Problem *p, int array, int64_t index) {
     const double unit = random_unit(p->seed, array, index);
-    return ladder(p)->element == I8 ? floor(256 * unit) - 128 : 2 * unit - 1;
+    return kernels(p)->element == I8 ? floor(256 * unit) - 128 : 2 * unit - 1;
 }
 
 static Cost cost(const Problem *p) {
-    const Ladder *typed = ladder(p);
+    const TypedKernels *typed = kernels(p);
     const double n = (double)p->n, steps = (double)p->steps;
     const double bytes = 2 * type_bytes(typed->element) + type_bytes(typed->total);
     return (Cost){2 * n * n * n * steps, bytes * n * n * steps, n * n * n * steps, typed->element};
@@ -57,7 +57,7 @@ static Cost cost(const Problem *p) {
 // Each addition may be off by a rounding of the sum so far. That is far tighter than n roundings
 // of the terms' sizes, and so it also catches a product made in a lower precision.
 static Expected expect(const Problem *p, int array, int64_t index) {
-    const Type type = ladder(p)->element;
+    const Type type = kernels(p)->element;
     const int64_t n = p->n, i = index / n, j = index % n;
     Sum sum = {0};
     double partial_sums = 0;
@@ -76,7 +76,7 @@ static double expect_cost(const Problem *p) {
 }
 
 static const char *declines(const Problem *p) {
-    const bool may_overflow = ladder(p)->element == I8 && p->n > INT32_MAX / (128 * 128);
+    const bool may_overflow = kernels(p)->element == I8 && p->n > INT32_MAX / (128 * 128);
     return may_overflow ? "above n = 131071 a sum of int8 products may overflow int32" : NULL;
 }
 
@@ -93,12 +93,12 @@ static const Workload matmul = {
     .reference = reference,
     .variants =
         {
-            {"naive", "An inner product for each thread, read from main memory.", naive},
-            {"blocked", "32 x 32 tiles in team memory use each fetched value 32 times.", blocked,
-             .fixed_team = true},
-            {"registers", "An 8 x 8 patch for each thread uses each value in a register 8 times.",
+            {"naive", "An inner product for each thread, read from global memory.", naive},
+            {"blocked", "Tiling: 32 x 32 tiles in shared memory use each loaded value 32 times.",
+             blocked, .fixed_team = true},
+            {"registers", "Register tiling: 8 x 8 accumulators a thread use each operand 8 times.",
              registers, .fixed_team = true},
-            {"tuned", "Packed operands stream through a pipeline into the matrix units.", tuned,
+            {"tuned", "Packed operands stream through a pipeline into the tensor cores.", tuned,
              .fixed_team = true, .primitives = true, .matrix_units = true},
         },
     .expect = expect,

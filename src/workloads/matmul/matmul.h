@@ -1,6 +1,6 @@
-// matmul: C = A B, n x n, in float64, true float32, or int8 summed exactly into int32.
-// Each rung is written once, for an Element and a Total; f64.c, f32.c and i8.c each name those
-// types and include ladder.h.
+// matmul (GEMM): C = A B, n x n, in float64, true float32, or int8 summed exactly into int32.
+// Each variant is written once, for an Element and a Total; f64.c, f32.c and i8.c each name those
+// types and include variants.h.
 #pragma once
 
 #include "workload.h"
@@ -12,6 +12,6 @@ typedef struct {
     Type element, total;
     Kernel *reference, *naive, *blocked, *registers, *tuned;
     int tile_rows, tile_columns, depth; // the packed copies are padded to multiples of these
-} Ladder;
+} TypedKernels;
 
-extern const Ladder f64_ladder, f32_ladder, i8_ladder;
+extern const TypedKernels f64_kernels, f32_kernels, i8_kernels;

@@ -1,6 +1,6 @@
-// registers: standard OpenMP alone. A team makes a 128 x 128 tile of C as 256 patches of 8 x 8, one
-// for each thread, so 16 values read from team memory feed 64 multiply-adds. The next slab of A
-// and B is fetched while this one is multiplied.
+// Register tiling with double buffering, in standard OpenMP alone. A team makes a 128 x 128 tile of
+// C as 256 patches of 8 x 8, one for each thread, so 16 values read from shared memory feed 64
+// multiply-adds. The next slab of A and B is fetched while this one is multiplied.
 #pragma once
 
 #include "blocked.h"
@@ -10,7 +10,7 @@ enum {
     PATCH = 8,
     PATCHES_ACROSS = WIDE / PATCH,
     PATCHES = PATCHES_ACROSS * PATCHES_ACROSS,
-    SLAB = GPU_OR_CPU(8, 64), // the depth held in team memory
+    SLAB = GPU_OR_CPU(8, 64), // the depth held in shared memory
     REGISTERS_WIDTH = TEAM_WIDTH(PATCHES),
     OWN_PATCHES = PATCHES / REGISTERS_WIDTH,
     OWN_FETCHES = WIDE * SLAB / REGISTERS_WIDTH,

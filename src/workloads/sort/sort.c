@@ -35,7 +35,7 @@ static Arrays arrays(const Problem *p) {
         [KEYS] = {"keys", I32, INPUT, p->n},
         [SORTED] = {"sorted", I32, OUTPUT, p->n},
         [SPARE] = {"spare", I32, SCRATCH, p->n},
-        [PLACES] = {"places", I64, SCRATCH, DIGITS, pieces_of(p->n, SLICE) + 1},
+        [OFFSETS] = {"offsets", I64, SCRATCH, DIGITS, pieces_of(p->n, SLICE) + 1},
     }};
 }
 
@@ -100,9 +100,9 @@ static const Workload sort = {
         {
             {"naive", "Odd-even transposition, with a launch for each phase.", sort_naive,
              .declines = naive_declines, .cost = naive_cost},
-            {"oddeven", "The same in one team's memory, with a barrier for each phase.",
+            {"oddeven", "The same in one team's shared memory, with a barrier for each phase.",
              sort_oddeven, .fixed_team = true, .declines = oddeven_declines},
-            {"tuned", "A radix sort: four passes, with keys ranked in team memory.", sort_radix,
+            {"tuned", "A radix sort: four passes, with keys ranked in shared memory.", sort_radix,
              .fixed_team = true, .primitives = true, .cost = radix_cost},
         },
     .audit = audit,

@@ -1,4 +1,4 @@
-// matmul's rungs for one Element and Total. Functions that hold a target region are named with
+// matmul's variants for one Element and Total. Functions that hold a target region are named with
 // TYPED, because a kernel takes its name from its function and line, and names must differ.
 #pragma once
 
@@ -37,7 +37,7 @@ static void TYPED(naive)(Problem *p) {
     }
 }
 
-const Ladder TYPED(ladder) = {
+const TypedKernels TYPED(kernels) = {
     .element = _Generic((Element)0, double: F64, float: F32, int8_t: I8),
     .total = _Generic((Total)0, double: F64, float: F32, int32_t: I32),
     .reference = reference,
@@ -47,5 +47,5 @@ const Ladder TYPED(ladder) = {
     .tuned = TYPED(tuned),
     .tile_rows = TILE_ROWS,
     .tile_columns = TILE_COLUMNS,
-    .depth = ROUND_STEPS * STEP_DEPTH,
+    .depth = ROUND_SLICES * SLICE_DEPTH,
 };

@@ -1,0 +1,29 @@
+// nbody: n x 5 float64 (x, y, vx, vy, mass), all pairs in two dimensions. In each step, with
+// d = p[j] - p[i]:  a[i] = 2G * sum of m[j] d / |d|^3,  then  v = v + a dt,  then  p = p + v dt.
+// A pair at distance 0 exerts no force.
+#pragma once
+
+#include "workload.h"
+
+enum { BODIES, PULLS }; // arrays
+enum { DT };            // options
+
+typedef struct {
+    double x, y, vx, vy, mass;
+} Body;
+
+typedef struct {
+    double x, y;
+} Pull;
+
+enum { FIELDS = sizeof(Body) / sizeof(double) };
+
+#define TWICE_G 2e7 // the classic program applies each pair twice
+
+// Adds up each body's pulls, which come in `slices` parts, and moves it.
+void nbody_move(const Problem *p, int64_t slices);
+
+// The rows of the scratch array PULLS.
+int64_t nbody_pull_rows(int64_t n);
+
+Kernel nbody_naive, nbody_tiled, nbody_tuned;
