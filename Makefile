@@ -11,10 +11,10 @@ SUBMAKE := $(MAKE) --no-print-directory $(if $(filter 0,$(MAKELEVEL)),$(if $(fil
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all help run test lint figures venv install dist clean FORCE
+.PHONY: all help run test test-gpu lint figures venv install dist clean FORCE
 
 help: ## this list
-	@sed -n 's/^\([a-z_ ]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{printf "%-34s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z_ -]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | awk -F'|' '{printf "%-34s %s\n", $$1, $$2}'
 
 all: host ## the host build, and the offload build where its toolchain can be had
 	+@$(SUBMAKE) offload || echo "No offload build, for the reason above; the host build is ready."
@@ -25,9 +25,18 @@ run: all venv ## build, run the quick study on the GPU or else the CPU, and writ
 
 test: $(VENV)/.with-test ## get what the tests need, build everything, and run them
 	@tools/packages.sh likwid slurm-wlm munge iproute2 binutils libclang-rt-19-dev || echo "Their tests will be skipped."
-	+@$(SUBMAKE) all gprof
-	+@for build in emulated sanitized likwid; do $(SUBMAKE) $$build || echo "No $$build build: its tests will be skipped."; done
+	+@$(SUBMAKE) host gprof
+	+@for build in gpu-tests emulated sanitized likwid; do \
+		$(SUBMAKE) $$build || { [ "$$CI" != true ] && echo "make $$build failed: its tests will be skipped."; } || exit; done
 	OFFBENCH_BUILD='$(abspath $(BUILD))' $(VENV)/bin/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
+
+test-gpu: $(VENV)/.with-test host gpu-tests ## run the tests that need a GPU; fails without one
+	PYTHON='$(abspath $(VENV))/bin/python' tools/test-gpu.sh '$(BUILD)' $(PYTEST_FLAGS)
+
+# offbench-tests also holds the tests' own workloads, so that a GPU node need compile nothing.
+.PHONY: gpu-tests
+gpu-tests:
+	+@$(call build,offload,$(addprefix $(BUILD)/offload/,offbench offbench-tests classic-tuned classic-tasks))
 
 lint: $(VENV)/.with-lint ## clang-format, clang-tidy, ruff, mypy and shellcheck
 	tools/lint.sh '$(VENV)'

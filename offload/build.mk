@@ -28,7 +28,6 @@ taskgpu: gpu-programs ## the task-parallel crunch for the GPU, in the project's 
 
 # Compute nodes often differ from the machine that builds, so the bundle is not built for `native`.
 bundle: ## build/bundle/, which runs on a GPU node that has a driver and no LLVM
-	+@$(SUBMAKE) HOST_ARCH='$(or $(HOST_ARCH),portable)' host offload
-	+@$(SUBMAKE) HOST_ARCH='$(or $(HOST_ARCH),portable)' gpu-programs
+	+@$(SUBMAKE) HOST_ARCH='$(or $(HOST_ARCH),portable)' host gpu-tests
 	+@$(SUBMAKE) HOST_ARCH='$(or $(HOST_ARCH),portable)' CONFIG=host $(BUILD)/host/classic-reference
 	offload/bundle.sh '$(BUILD)'

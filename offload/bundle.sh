@@ -30,6 +30,7 @@ add() {
     cp offload/launcher.sh "$bundle/$1"
 }
 add offbench offload/offbench
+add offbench-tests offload/offbench-tests
 add offbench-host host/offbench
 add number_crunching host/classic-reference
 add loopgpu offload/classic-tuned

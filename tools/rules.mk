@@ -5,6 +5,7 @@ BUILDS := host offload emulated gprof likwid sanitized
 HARNESS := $(wildcard $(patsubst %,src/%/*.c,base run check measure output))
 COMMANDS := $(filter-out %/classic.c,$(wildcard src/commands/*.c src/ceilings/*.c))
 KERNELS := $(wildcard src/workloads/*.c src/workloads/*/*.c)
+TEST_WORKLOADS := $(wildcard tests/offbench/workloads/*.c docs/example/smooth.c)
 
 # Make's own default for CC is no choice of the user's.
 CHOSEN_CC := $(if $(filter default,$(origin CC)),,$(CC))
@@ -47,7 +48,9 @@ $(OUT)/build-info.c: FORCE
 $(OUT)/build-info.o: $(OUT)/build-info.c
 	@$(COMPILE) -c $< -o $@
 
-$(OUT)/offbench: $(CORE) $(call objects,$(COMMANDS) $(KERNELS)) $(USERS)
+$(OUT)/offbench: $(USERS)
+$(OUT)/offbench-tests: $(call objects,$(TEST_WORKLOADS))
+$(OUT)/offbench $(OUT)/offbench-tests: $(CORE) $(call objects,$(COMMANDS) $(KERNELS))
 	@$(COMPILER) $(or $($(CONFIG)_LINK_FLAGS),$(FLAGS)) $^ $(LIBRARIES) -o $@
 	@echo "Built $@"
 

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from driver import HERE, ROOT, Offbench, built, copy_build, make, settings_of, usable
+from driver import GPU, HERE, ROOT, Offbench, built, copy_build, make, settings_of, usable
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +25,7 @@ def sanitized():
 def user_build(tmp_path_factory):
     """Makes a build with a user's own workloads, from files outside the checkout."""
     folder = tmp_path_factory.mktemp("user")
-    originals = (HERE / "faulty.c", ROOT / "docs/example/smooth.c")
+    originals = (*HERE.glob("workloads/*.c"), ROOT / "docs/example/smooth.c")
     workloads = " ".join(str(shutil.copy(path, folder)) for path in originals)
 
     def build(name):
@@ -43,10 +43,10 @@ def extended(user_build):
     return user_build("host")
 
 
-@pytest.fixture(scope="session", params=["host", "emulated", "offload"])
+@pytest.fixture(scope="session", params=["host", "emulated", GPU])
 def extended_anywhere(request, user_build):
     usable(request.param)
-    return user_build(request.param)
+    return built("gpu-tests") if request.param == "offload" else user_build(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Running offbench and Make from a test."""
+"""Running offbench and Make from a test. GPU nodes may lack offlab, so nothing here imports it."""
 
 import json
 import os
@@ -11,10 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from offlab import program
-
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+BUILD = Path(os.environ.get("OFFBENCH_BUILD") or ROOT / "build").resolve()  # or a bundle
 WRONG, USAGE, MACHINE = 1, 2, 3  # exit statuses
 
 # Spinning threads make tiny kernels very slow on a busy machine.
@@ -22,6 +21,18 @@ QUIET = {"OMP_WAIT_POLICY": "passive"}
 
 # Grants an emulated team no more than six threads, whatever it asks for.
 NARROW_TEAMS = {"KMP_TEAMS_THREAD_LIMIT": 6}
+
+# The offload build as the parameter of a test that needs a card.
+GPU = pytest.param("offload", marks=pytest.mark.gpu)
+
+# Where a program lies in a build folder, and its name in a bundle.
+PLACES = {
+    "host": ("host/offbench", "offbench-host"),
+    "offload": ("offload/offbench", "offbench"),
+    "gpu-tests": ("offload/offbench-tests", "offbench-tests"),
+    "loopgpu": ("offload/classic-tuned", "loopgpu"),
+    "taskgpu": ("offload/classic-tasks", "taskgpu"),
+}
 
 
 def environment(**extra):
@@ -86,20 +97,24 @@ class Offbench:
 
 @cache
 def built(name):
-    """The program of one build. Only the host build is a must."""
-    found = program.locate(name)
-    if not found and name == "host":
-        pytest.fail("no host build: run `make host`, or set OFFBENCH_BUILD")
-    if not found:
-        pytest.skip(f"no {name} build: run `make {name}`")
-    return Offbench(found.path)
+    """The program of one Make target. Only the host build is a must, except in CI."""
+    for place in PLACES.get(name, [f"{name}/offbench"]):
+        if (BUILD / place).is_file():
+            return Offbench(BUILD / place)
+    is_a_must = name == "host" or os.environ.get("CI") == "true" or needs_gpu()
+    give_up = pytest.fail if is_a_must else pytest.skip
+    return give_up(f"no {name} build in {BUILD}: run `make {name}`, or set OFFBENCH_BUILD")
+
+
+def needs_gpu():
+    return bool(os.environ.get("OFFBENCH_NEEDS_GPU"))
 
 
 @cache
 def usable(name):
     info = built(name).json("info")[0]
     if not info["usable"] and name == "offload":
-        pytest.skip(f"no usable GPU: {info['reason']}")
+        (pytest.fail if needs_gpu() else pytest.skip)(f"no usable GPU: {info['reason']}")
     return built(name)
 
 

@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from driver import USAGE, catalogue, usable
+from driver import GPU, USAGE, catalogue, usable
 
 
 @pytest.mark.parametrize("request_", ["--help", "-h", "help", "list --help", "ceilings --help"])
@@ -73,7 +73,7 @@ def test_bad_usage_names_its_cause(host, arguments, cause):
     assert done.stdout == ""
 
 
-@pytest.mark.parametrize("build", ["host", "emulated", "offload"])
+@pytest.mark.parametrize("build", ["host", "emulated", GPU])
 @pytest.mark.parametrize(("options", "threads"), [((), 256), (("--block", 33), 33)])
 def test_hello_prints_each_thread_once(build, options, threads):
     lines = usable(build)("hello", *options).stdout.splitlines()

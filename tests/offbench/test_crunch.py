@@ -4,10 +4,21 @@ from functools import cache
 
 import numpy as np
 import pytest
-from driver import NARROW_TEAMS, ROOT, USAGE, Offbench, copy_build, make, settings_of, usable
+from driver import (
+    GPU,
+    NARROW_TEAMS,
+    ROOT,
+    USAGE,
+    Offbench,
+    built,
+    copy_build,
+    make,
+    settings_of,
+    usable,
+)
 
 
-@pytest.fixture(params=["host", "emulated", "offload"])
+@pytest.fixture(params=["host", "emulated", GPU])
 def offbench(request):
     return usable(request.param)
 
@@ -42,7 +53,10 @@ def test_the_costs_of_the_four_functions(host):
     }
 
 
-@pytest.mark.parametrize(("build", "times"), [("host", 200), ("offload", 200), ("emulated", 40)])
+@pytest.mark.parametrize(
+    ("build", "times"),
+    [("host", 200), pytest.param("offload", 200, marks=GPU.marks), ("emulated", 40)],
+)
 def test_the_task_graph_many_times(build, times):
     seeds = [5] * times
     records = usable(build).passes("crunch", variant="tasks", size=9, seed=seeds, env=NARROW_TEAMS)
@@ -92,6 +106,14 @@ def classic_text(n):
 def test_the_classic_programs_print_the_same_text(classic_program, name):
     for n in (1, 5, 30, 1001):
         assert classic_program(name)(n).stdout == classic_text(n)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["loopgpu", "taskgpu"])
+def test_the_gpu_programs_print_it_from_the_gpu(name):
+    usable("offload")
+    done = built(name)(1001)
+    assert (done.stdout, done.stderr) == (classic_text(1001), "")
 
 
 @pytest.mark.parametrize("name", ["loopgpu", "taskgpu"])

@@ -30,6 +30,11 @@ def test_it_is_swept_and_checked_in_every_build(extended_anywhere):
     assert {record["check"]["method"] for record in records} == {"reference run"}
 
 
+def test_a_workload_with_the_released_names_builds_and_passes(extended_anywhere):
+    records = extended_anywhere.passes("released_names", variant="all")
+    assert [record["variant"] for record in records] == ["reference", "tuned"]
+
+
 def test_it_loads_and_saves(extended, tmp_path):
     np.save(tmp_path / "in.npy", [3, 6, 0, 9])
     extended.passes("smooth", load=tmp_path, save=tmp_path)

@@ -4,10 +4,10 @@ import shutil
 
 import numpy as np
 import pytest
-from driver import HERE, usable
+from driver import GPU, HERE, usable
 
 
-@pytest.fixture(params=["host", "offload"])
+@pytest.fixture(params=["host", GPU])
 def result_of(request, tmp_path):
     def run(workload, array, **options):
         usable(request.param).passes(workload, save=tmp_path, **options)

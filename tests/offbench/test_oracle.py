@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import oracle
 import pytest
-from driver import catalogue, usable, variant_names
+from driver import GPU, catalogue, usable, variant_names
 
 TILE_FORMS = [
     dict(zip(("rows", "write", "read", "pad"), form, strict=True))
@@ -92,14 +92,23 @@ def assert_agrees(case, saved):
             np.testing.assert_allclose(found, wanted, rtol=0, atol=bound, err_msg=name)
 
 
-@pytest.mark.parametrize("build", ["host", "offload"])
+def runs_of(build, workload):
+    """Each is a process. A GPU is spared the reference, and copies for one variant only."""
+    runs = list(product(variant_names(workload), ("resident", "copy")))
+    if build == "host":
+        return runs
+    resident = [run for run in runs[2:] if run[1] == "resident"]
+    return resident if workload == "tiles" else [*resident, runs[-1]]
+
+
+@pytest.mark.parametrize("build", ["host", GPU])
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_every_variant_agrees_with_numpy(build, case, tmp_path):
     offbench = usable(build)
     source = {"size": case.size}
     if case.inputs:
         source = {"load": write_arrays(tmp_path / "in", case.inputs)}
-    for variant, data in product(variant_names(case.workload), ("resident", "copy")):
+    for variant, data in runs_of(build, case.workload):
         out = tmp_path / f"{variant}-{data}"
         options = {"variant": variant, "data": data, "steps": case.steps, **source, **case.options}
         [record] = offbench.passes(case.workload, save=out, **options)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from driver import ROOT, WRONG, usable
+from driver import GPU, ROOT, WRONG, usable
 
 PAGE = (ROOT / "docs/reference/records.md").read_text()
 
@@ -57,7 +57,7 @@ def test_list_and_info_are_documented(host):
     assert printed - quoted(section("The list of workloads") + section("A run")) == set()
 
 
-@pytest.mark.parametrize("build", ["host", "emulated", "offload"])
+@pytest.mark.parametrize("build", ["host", "emulated", GPU])
 def test_the_statistics_follow_from_the_samples(build):
     sweep = {"size": 1000, "steps": 3, "block": 4, "data": ["resident", "copy"]}
     for record in usable(build).passes("saxpy", repeats=8, **sweep):
@@ -78,7 +78,7 @@ def test_without_repeats_the_budget_or_steadiness_ends_the_timing(host):
     assert len(ample["samples"]) >= 7
 
 
-@pytest.mark.parametrize("build", ["emulated", "offload"])
+@pytest.mark.parametrize("build", ["emulated", GPU])
 def test_copying_moves_the_arrays_in_every_step(build):
     modes = {"data": ["resident", "copy"], "memory": "pageable"}
     resident, copy = usable(build).passes("saxpy", size=100, steps=5, block=4, **modes)

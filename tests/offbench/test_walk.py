@@ -3,7 +3,7 @@
 from itertools import product
 
 import pytest
-from driver import NARROW_TEAMS, catalogue, usable, variant_names
+from driver import GPU, NARROW_TEAMS, catalogue, usable, variant_names
 
 BLOCKS = [1, 12, 16, 33, 1024, 2048]
 WIDEST_TEAM = 1024
@@ -15,6 +15,9 @@ AWKWARD_SIZES = [2, 3, 17, 97, 521, 100003, *EDGES]
 
 # The work that one step of one point may cost, which limits the sizes.
 AFFORDABLE = {"host": 4e7, "sanitized": 5e6, "offload": 1e9}
+
+# Processes that share a GPU take turns, so a launch for each key soon takes minutes.
+LARGEST_ON_GPU = {("sort", "naive"): 521}
 
 # Any size takes it seconds there, so it runs once, in test_gpu_shaped_kernels_cross_a_tile.
 SLOW_WHEN_EMULATED = {("sort", "tuned")}
@@ -47,12 +50,16 @@ def work_of(record):
 def skip_if_slow(build, workload, variant):
     if build == "emulated" and (workload, variant) in SLOW_WHEN_EMULATED:
         pytest.skip("too slow on the emulated device to run more than once")
+    if build == "offload" and variant == "reference":
+        pytest.skip("the reference runs on the host")
 
 
 def sizes_for(build, workload, variant):
     """Those that the variant accepts and that are quick."""
     least, small = least_size(workload), catalogue()[workload]["small_size"]
     sizes = sorted({least, small, *(size for size in AWKWARD_SIZES if size > least)})
+    if build == "offload":
+        sizes = [size for size in sizes if size <= LARGEST_ON_GPU.get((workload, variant), size)]
     plans = usable(build).run(workload, variant=variant, size=sizes, dry_run=True)
     return [
         plan["params"]["size"]
@@ -69,8 +76,9 @@ def assert_passes(build, workload, variant, steps, sweep):
 
 
 @every_variant
-@pytest.mark.parametrize("build", AFFORDABLE)
+@pytest.mark.parametrize("build", ["host", "sanitized", GPU])
 def test_it_passes_at_awkward_sizes(build, workload, variant):
+    skip_if_slow(build, workload, variant)
     sizes = sizes_for(build, workload, variant)
     assert sizes[0] == least_size(workload)
     # Sizes go with every choice, and steps with every data mode.
@@ -90,15 +98,16 @@ def test_it_passes_on_the_emulated_device(workload, variant):
 
 
 @every_variant
-@pytest.mark.parametrize("build", ["sanitized", "offload"])
+@pytest.mark.parametrize("build", ["sanitized", GPU])
 def test_it_passes_at_any_number_of_steps(build, workload, variant):
     """Either side of the steps that a pass over memory holds, and of their doubles."""
+    skip_if_slow(build, workload, variant)
     sizes = [least_size(workload), catalogue()[workload]["small_size"]]
     usable(build).passes(workload, variant=variant, size=sizes, steps=[1, 3, 7, 8, 9, 16, 17])
 
 
 @every_variant
-@pytest.mark.parametrize("build", ["host", "emulated", "offload"])
+@pytest.mark.parametrize("build", ["host", "emulated", GPU])
 def test_any_block_is_right_or_declined_and_the_granted_width_is_recorded(build, workload, variant):
     skip_if_slow(build, workload, variant)
     size = least_size(workload) if build == "emulated" else catalogue()[workload]["small_size"]
