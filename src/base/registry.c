@@ -28,10 +28,11 @@ static const char *missing_field(const Workload *workload) {
 
 // The command line would give such an option's value to the harness, or the other way round.
 static void reject_reserved_options(const Workload *workload) {
-    static const char *const RESERVED[] = {"size",        "steps", "block",   "seed",    "threads",
-                                           "variant",     "data",  "memory",  "load",    "save",
-                                           "json",        "out",   "verify",  "budget",  "repeats",
-                                           "max-seconds", "force", "dry-run", "no-spin", "help"};
+    static const char *const RESERVED[] = {
+        "size",    "steps",  "block",       "seed",         "threads", "variant",
+        "data",    "memory", "load",        "save",         "json",    "out",
+        "verify",  "budget", "repeats",     "max-seconds",  "force",   "dry-run",
+        "no-spin", "help",   "study-label", "machine-label"};
     for (int o = 0; o < option_count(workload); o++)
         for (size_t r = 0; r < sizeof RESERVED / sizeof *RESERVED; r++)
             if (strcmp(workload->options[o].name, RESERVED[r]) == 0)

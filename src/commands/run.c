@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <string.h>
 
 #include "base/fail.h"
 #include "base/markers.h"
@@ -10,21 +9,6 @@
 #include "output/table.h"
 #include "sweep.h"
 
-static const Workload *take_workload(Arguments *arguments) {
-    const char *name = *arguments->next;
-    const Workload *workload = name ? registry_find(name) : NULL;
-    if (workload) {
-        arguments->next++;
-        return workload;
-    }
-    char names[1024] = "";
-    for (int w = 0; registry_at(w); w++)
-        snprintf(names + strlen(names), sizeof names - strlen(names), " %s", registry_at(w)->name);
-    if (!name || name[0] == '-')
-        fail(EXIT_USAGE, "run needs a workload first, one of:%s", names);
-    fail(EXIT_USAGE, "unknown workload '%s'; the workloads are:%s", name, names);
-}
-
 static void show_progress(const Sweep *sweep, int64_t number, const Point *point) {
     char text[160];
     snprintf(text, sizeof text, "[%ld/%ld] %s %s, size %.11g ...", number + 1, sweep->points,
@@ -32,13 +16,15 @@ static void show_progress(const Sweep *sweep, int64_t number, const Point *point
     output_progress(text);
 }
 
-static void report(const Settings *settings, const Result *result) {
+static void report(const Point *given, const Result *result) {
+    const Settings *settings = given->settings;
     output_progress("");
     if (!settings->json)
         table_row(result);
     Json record;
     json_begin(&record);
     record_result(&record, result);
+    record_asked(&record, given, &result->point);
     output_record(settings, &record);
     if (result->status == FAIL || result->refused)
         fprintf(stderr, "offbench: %s %s %s: %s\n", result->point.workload->name,
@@ -57,7 +43,7 @@ static int run_sweep(const Sweep *sweep) {
             continue;
         show_progress(sweep, number, &point);
         measure_point(&point, &storage, &result);
-        report(&sweep->settings, &result);
+        report(&point, &result);
         any_wrong |= result.status == FAIL;
         all_refused &= result.refused;
     }
@@ -72,7 +58,9 @@ int command_run(Arguments *arguments) {
     }
     Sweep sweep;
     sweep_describe(&sweep, take_workload(arguments));
-    sweep_parse(&sweep, arguments);
+    while (*arguments->next)
+        sweep_take(&sweep, arguments);
+    sweep_finish(&sweep);
     require_device(sweep.settings.spin);
     output_open(&sweep.settings);
     if (!sweep.settings.json)

@@ -1,5 +1,6 @@
 #include "sweep.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,8 +9,24 @@
 #include "base/npy.h"
 #include "base/registry.h"
 #include "measure/measure.h"
+#include "output/output.h"
 
 const Parameter BLOCK_PARAMETER = {"block", "threads a team", DEFAULT_BLOCK, 1, 1 << 20};
+
+const Workload *take_workload(Arguments *arguments) {
+    const char *name = *arguments->next;
+    const Workload *workload = name ? registry_find(name) : NULL;
+    if (workload) {
+        arguments->next++;
+        return workload;
+    }
+    char names[1024] = "";
+    for (int w = 0; registry_at(w); w++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), " %s", registry_at(w)->name);
+    if (!name || name[0] == '-')
+        fail(EXIT_USAGE, "run needs a workload first, one of:%s", names);
+    fail(EXIT_USAGE, "unknown workload '%s'; the workloads are:%s", name, names);
+}
 
 void sweep_describe(Sweep *sweep, const Workload *workload) {
     *sweep = (Sweep){.workload = workload, .settings = DEFAULT_SETTINGS};
@@ -36,10 +53,10 @@ static bool take_number(Arguments *arguments, Parameter parameter, double *numbe
     return text;
 }
 
-static bool take_path(Arguments *arguments, const char *name, const char **path) {
+static bool take_text(Arguments *arguments, const char *name, const char **setting) {
     const char *text = take_value(arguments, name);
     if (text)
-        *path = text;
+        *setting = text;
     return text;
 }
 
@@ -49,7 +66,9 @@ bool take_common_setting(Arguments *arguments, Settings *settings) {
     else if (take_flag(arguments, "no-spin"))
         settings->spin = false;
     else
-        return take_path(arguments, "out", &settings->out) ||
+        return take_text(arguments, "out", &settings->out) ||
+               take_text(arguments, "study-label", &output_study) ||
+               take_text(arguments, "machine-label", &output_machine) ||
                take_number(arguments, (Parameter){"budget", .most = 1e6, .real = true},
                            &settings->budget_seconds);
     return true;
@@ -68,8 +87,8 @@ static bool take_run_setting(Arguments *arguments, Settings *settings) {
                          &number))
         settings->repeats = (int)number;
     else
-        return take_path(arguments, "load", &settings->load) ||
-               take_path(arguments, "save", &settings->save) ||
+        return take_text(arguments, "load", &settings->load) ||
+               take_text(arguments, "save", &settings->save) ||
                take_number(arguments, (Parameter){"max-seconds", .most = 1e12, .real = true},
                            &settings->limit_seconds);
     return true;
@@ -144,15 +163,16 @@ static void count_points(Sweep *sweep) {
     sweep->points = (int64_t)points;
 }
 
-void sweep_parse(Sweep *sweep, Arguments *arguments) {
-    while (*arguments->next) {
-        bool taken = take_common_setting(arguments, &sweep->settings) ||
-                     take_run_setting(arguments, &sweep->settings);
-        for (int axis = 0; axis < AXES && !taken; axis++)
-            taken = take_axis(sweep, arguments, axis);
-        if (!taken)
-            reject_argument(arguments);
-    }
+void sweep_take(Sweep *sweep, Arguments *arguments) {
+    bool taken = take_common_setting(arguments, &sweep->settings) ||
+                 take_run_setting(arguments, &sweep->settings);
+    for (int axis = 0; axis < AXES && !taken; axis++)
+        taken = take_axis(sweep, arguments, axis);
+    if (!taken)
+        reject_argument(arguments);
+}
+
+void sweep_finish(Sweep *sweep) {
     if (sweep->settings.load)
         sweep->parameters[SIZE_AXIS].initial = size_of_loaded(sweep);
     count_points(sweep);

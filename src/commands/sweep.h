@@ -30,8 +30,12 @@ typedef struct {
 
 extern const Parameter BLOCK_PARAMETER;
 
+// Leaves with the names of all workloads if the next argument is none of them.
+const Workload *take_workload(Arguments *arguments);
+
 void sweep_describe(Sweep *sweep, const Workload *workload); // its parameters alone
-void sweep_parse(Sweep *sweep, Arguments *arguments);
+void sweep_take(Sweep *sweep, Arguments *arguments); // the next option, or leaves with an error
+void sweep_finish(Sweep *sweep); // gives the other axes their defaults, and counts the points
 void sweep_free(Sweep *sweep);
 
 // False for a point that only repeats another, as a second --block does for a fixed team.

@@ -64,7 +64,18 @@ typedef struct {
     double flops, bytes;
     double items; // in the workload's own unit: pairs, keys, cells
     Type type;    // of the arithmetic
+    // Optional, for `offlab model`.
+    double accesses;        // elements in those bytes, where they are not all of `type`
+    double shared_accesses; // elements of `type` read from or written to shared memory
 } Cost;
+
+// Ways to count one problem's cost, such as with and without a cache. They end at an empty name.
+typedef struct {
+    struct {
+        char name[48];
+        Cost cost;
+    } at[4];
+} NamedCosts;
 
 // An element passes when |result - value| <= bound.
 typedef struct {
@@ -97,6 +108,7 @@ typedef struct {
     struct {
         const char *name;
         double value;
+        bool bank_conflict; // the value is the predicted degree of one
     } at[MAX_FACTS];
 } Facts;
 
@@ -129,6 +141,12 @@ typedef struct {
     Cost (*counted_cost)(const Problem *result);  // where the work shows only in the result
     Facts (*facts)(const Problem *p);             // numbers to show beside the time
     Task tasks[MAX_TASKS];
+    const char *rate_unit; // "B/s" or "flop/s", where speed is not quoted in items a second
+
+    // Optional, for `offlab model`, which fits formulas to the costs.
+    const char *cost_notes;                                          // how the counts come about
+    NamedCosts (*named_costs)(const Problem *p, double cost_option); // shown in place of `cost`
+    Parameter cost_option; // one that only named_costs has
 } Workload;
 
 // Ends a workload's file, and is all that the harness needs to find it.

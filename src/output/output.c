@@ -10,6 +10,7 @@
 
 #include "base/fail.h"
 
+const char *output_study, *output_machine;
 static int file = -1;
 
 void output_open(const Settings *settings) {
@@ -48,6 +49,10 @@ static void append(const char *path, const char *line) {
 }
 
 void output_record(const Settings *settings, Json *record) {
+    if (output_study)
+        json_text(record, "study", output_study);
+    if (output_machine)
+        json_text(record, "machine", output_machine);
     char *line = json_end(record);
     if (settings->json)
         fputs(line, stdout);

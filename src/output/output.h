@@ -7,6 +7,9 @@
 // Opens the file now, so that a bad path is found before a long run.
 void output_open(const Settings *settings);
 
+// The fields `study` and `machine` of every record. One that is NULL is left out.
+extern const char *output_study, *output_machine;
+
 // Ends the record and sends it. A write that fails leaves the file as it was.
 void output_record(const Settings *settings, Json *record);
 

@@ -18,6 +18,30 @@ bool result_fits_in_cache(const Result *result) {
     return result->footprint.working_set <= result_device(result)->cache_bytes;
 }
 
+const char *arithmetic_unit(Type type) {
+    return type == F64 || type == F32 ? "flop/s" : "op/s";
+}
+
+// The work in which a workload's speed is quoted, and the unit of that speed.
+typedef struct {
+    double amount;
+    char unit[80];
+} Quoted;
+
+static Quoted quoted_work(const Result *result) {
+    const Workload *workload = result->point.workload;
+    const char *declared = workload->rate_unit ? workload->rate_unit : "";
+    if (strcmp(declared, "B/s") == 0)
+        return (Quoted){result->cost.bytes, "B/s"};
+    const bool in_flops = strcmp(declared, "flop/s") == 0;
+    Quoted work = {in_flops ? result->cost.flops : result->cost.items};
+    if (in_flops)
+        snprintf(work.unit, sizeof work.unit, "%s", arithmetic_unit(result->cost.type));
+    else
+        snprintf(work.unit, sizeof work.unit, "%s/s", workload->item ? workload->item : "item");
+    return work;
+}
+
 static bool is_gpu(const Device *device) {
     return strcmp(device->kind, "gpu") == 0;
 }
@@ -78,6 +102,15 @@ void record_dependencies(Json *json, const Task *task) {
     json_close(json, ']');
 }
 
+void record_value(Json *json, const char *key, const Parameter *parameter, double value) {
+    if (parameter->choices)
+        json_text(json, key, parameter->choices[(int)value]);
+    else if (isinf(value))
+        json_text(json, key, "max");
+    else
+        json_number(json, key, value);
+}
+
 static void record_point(Json *json, const Point *point) {
     const Workload *workload = point->workload;
     json_text(json, "workload", workload->name);
@@ -90,14 +123,47 @@ static void record_point(Json *json, const Point *point) {
     json_number(json, "threads", point->threads);
     for (int o = 0; o < option_count(workload); o++) {
         const Parameter *option = &workload->options[o];
-        if (option->choices)
-            json_text(json, option->name, option->choices[(int)point->problem.option[o]]);
-        else
-            json_number(json, option->name, point->problem.option[o]);
+        record_value(json, option->name, option, point->problem.option[o]);
     }
     json_close(json, '}');
     json_text(json, "data", DATA_NAMES[point->data]);
     json_text(json, "memory", MEMORY_NAMES[point->memory]);
+}
+
+void record_asked(Json *json, const Point *given, const Point *settled) {
+    const Workload *workload = given->workload;
+    const double *option = given->problem.option;
+    bool differs = isinf(given->size);
+    for (int o = 0; o < option_count(workload); o++)
+        differs |= option[o] != settled->problem.option[o];
+    if (!differs)
+        return;
+    json_open(json, "asked", '{');
+    if (isinf(given->size))
+        json_text(json, "size", "max");
+    for (int o = 0; o < option_count(workload); o++)
+        if (option[o] != settled->problem.option[o])
+            record_value(json, workload->options[o].name, &workload->options[o], option[o]);
+    json_close(json, '}');
+}
+
+static void record_facts(Json *json, const Point *point) {
+    const Facts facts =
+        point->workload->facts ? point->workload->facts(&point->problem) : (Facts){0};
+    bool predicts_conflicts = false;
+    json_open(json, "facts", '{');
+    for (int f = 0; f < MAX_FACTS && facts.at[f].name; f++) {
+        json_number(json, facts.at[f].name, facts.at[f].value);
+        predicts_conflicts |= facts.at[f].bank_conflict;
+    }
+    json_close(json, '}');
+    if (!predicts_conflicts)
+        return;
+    json_open(json, "bank_conflicts", '[');
+    for (int f = 0; f < MAX_FACTS; f++)
+        if (facts.at[f].bank_conflict)
+            json_number(json, NULL, facts.at[f].value);
+    json_close(json, ']');
 }
 
 static void record_work(Json *json, const Result *result) {
@@ -111,17 +177,13 @@ static void record_work(Json *json, const Result *result) {
     json_number(json, "bytes", result->cost.bytes);
     json_number(json, "items", result->cost.items);
     json_text(json, "item", point->workload->item);
+    json_text(json, "rate_unit", quoted_work(result).unit);
     json_text(json, "precision", TYPE_NAMES[result->cost.type]);
     json_number(json, "working_set_bytes", result->footprint.working_set);
     json_flag(json, "fits_in_cache", result_fits_in_cache(result));
     json_number(json, "upload_bytes", transfers * result->footprint.upload);
     json_number(json, "download_bytes", transfers * result->footprint.download);
-    const Facts facts =
-        point->workload->facts ? point->workload->facts(&point->problem) : (Facts){0};
-    json_open(json, "facts", '{');
-    for (int f = 0; f < MAX_FACTS && facts.at[f].name; f++)
-        json_number(json, facts.at[f].name, facts.at[f].value);
-    json_close(json, '}');
+    record_facts(json, point);
 }
 
 static void record_check(Json *json, const Result *result) {
@@ -208,11 +270,13 @@ static void record_times(Json *json, const Result *result) {
     json_measured(json, "bytes_per_second", result->cost.bytes / seconds);
     json_measured(json, "items_per_second", result->cost.items / seconds);
     json_close(json, '}');
+    json_measured(json, "rate", quoted_work(result).amount / seconds);
 }
 
 static void record_measurements(Json *json, const Result *result) {
-    static const char *const TIMED_FIELDS[] = {"seconds", "samples", "warmups",       "spread",
-                                               "steady",  "phases",  "total_seconds", "rates"};
+    static const char *const TIMED_FIELDS[] = {"seconds",       "samples", "warmups",
+                                               "spread",        "steady",  "phases",
+                                               "total_seconds", "rates",   "rate"};
     if (result->status == PASS)
         record_times(json, result);
     else

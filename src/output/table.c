@@ -49,7 +49,6 @@ static void print_point(const Result *result) {
 
 static void print_rates(const Result *result) {
     const double seconds = result->seconds[COMPUTE];
-    const bool integers = result->cost.type != F64 && result->cost.type != F32;
     printf(" %8s", with_prefix(seconds, "s").text);
     if (isnan(result->spread))
         printf(" %6s", "-");
@@ -59,7 +58,7 @@ static void print_rates(const Result *result) {
            point_leaves_host(&result->point) ? with_prefix(result->total_seconds, "s").text : "-",
            with_prefix(result->cost.bytes / seconds, "B/s").text,
            result->cost.flops
-               ? with_prefix(result->cost.flops / seconds, integers ? "op/s" : "flop/s").text
+               ? with_prefix(result->cost.flops / seconds, arithmetic_unit(result->cost.type)).text
                : "-");
 }
 

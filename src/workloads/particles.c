@@ -204,5 +204,7 @@ static const Workload particles = {
         },
     .expect = expect,
     .expect_cost = expect_cost,
+    .cost_notes = "Each of three axes takes a product and two sums, as dt is 1. A particle's six "
+                  "numbers are read and written.",
 };
 REGISTER_WORKLOAD(particles)

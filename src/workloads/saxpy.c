@@ -86,5 +86,7 @@ static const Workload saxpy = {
              tuned},
         },
     .expect = expect,
+    .rate_unit = "B/s",
+    .cost_notes = "An element takes a product and a sum; x and y are read and y is written.",
 };
 REGISTER_WORKLOAD(saxpy)

@@ -105,8 +105,10 @@ static int conflict_degree(Layout layout, int (*word_of)(Layout, int)) {
 }
 
 static Facts facts(const Problem *p) {
-    return (Facts){{{"write_conflict_degree", conflict_degree(layout_of(p), written_word)},
-                    {"read_conflict_degree", conflict_degree(layout_of(p), read_word)}}};
+    return (Facts){{{"write_conflict_degree", conflict_degree(layout_of(p), written_word),
+                     .bank_conflict = true},
+                    {"read_conflict_degree", conflict_degree(layout_of(p), read_word),
+                     .bank_conflict = true}}};
 }
 
 static Arrays arrays(const Problem *p) {
@@ -115,7 +117,8 @@ static Arrays arrays(const Problem *p) {
 
 static Cost cost(const Problem *p) {
     const double words = (double)p->n * W * layout_of(p).height * (double)p->steps;
-    return (Cost){.bytes = 4 * words, .items = 2 * words * p->option[ACCESSES], .type = I32};
+    const double in_tile = 2 * words * p->option[ACCESSES];
+    return (Cost){.bytes = 4 * words, .items = in_tile, .type = I32, .shared_accesses = in_tile};
 }
 
 static Expected expect(const Problem *p, int array, int64_t index) {
@@ -149,5 +152,8 @@ static const Workload tiles = {
     .variants = {{"tuned", "A team of W x H threads for each tile.", tuned, .fixed_team = true}},
     .expect = expect,
     .facts = facts,
+    .cost_notes =
+        "There is no floating-point work. Each of a tile's W x H threads writes and reads "
+        "shared memory --accesses times each, and then writes one word to global memory.",
 };
 REGISTER_WORKLOAD(tiles)

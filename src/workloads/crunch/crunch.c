@@ -71,6 +71,14 @@ static Cost cost(const Problem *p) {
                   steps * (double)p->n * (double)p->n, F64};
 }
 
+static NamedCosts named_costs(const Problem *p, double cost_option) {
+    const double n = (double)p->n, steps = (double)p->steps;
+    const Cost all = cost(p), plain_c = {steps * cost_c(p).flops, steps * 8 * (4 * n * n + n)};
+    const Cost plain_all = {all.flops, all.bytes - steps * cost_c(p).bytes + plain_c.bytes};
+    return (NamedCosts){
+        {{"all", all}, {"function_c, every access", plain_c}, {"all, every access", plain_all}}};
+}
+
 // Each expected value is a sum of at most 2N terms, added up in one place with compensation.
 static Expected expect(const Problem *p, int array, int64_t i) {
     const double *u = p->array[U], *v = p->array[V], *A = p->array[MATRIX];
@@ -132,5 +140,10 @@ static const Workload crunch = {
                             .spans_production = true},
             [FUNCTION_D] = {"function_d", TEXT_OF(FUNCTION_D_DEPENDS), cost_d},
         },
+    .rate_unit = "B/s",
+    .cost_notes = "The first five rows move each word once. The last two count every access of "
+                  "function_c's plain loop: y is zeroed, then y, A and x are read and y is written "
+                  "for each element.",
+    .named_costs = named_costs,
 };
 REGISTER_WORKLOAD(crunch)

@@ -42,13 +42,16 @@ static Arrays arrays(const Problem *p) {
 
 // Seven flops make the next z; the test is not counted, since most tests can be left out.
 static Cost cost_of(const Problem *p, double iterations) {
-    const double steps = (double)p->steps;
-    return (Cost){7 * iterations * steps, 4 * (double)p->n * (double)p->n * steps,
-                  iterations * steps, F64};
+    const double steps = (double)p->steps, pixels = (double)p->n * (double)p->n * steps;
+    return (Cost){7 * iterations * steps, 4 * pixels, iterations * steps, F64, .accesses = pixels};
 }
 
 static Cost worst_cost(const Problem *p) {
     return cost_of(p, (double)p->n * (double)p->n * p->option[ITERATIONS]);
+}
+
+static NamedCosts named_costs(const Problem *p, double cost_option) {
+    return (NamedCosts){{{"worst case", worst_cost(p)}}};
 }
 
 static Cost counted_cost(const Problem *result) {
@@ -84,5 +87,10 @@ static const Workload fractal = {
         },
     .expect = expect,
     .counted_cost = counted_cost,
+    .cost_notes =
+        "An iteration takes 7 flops, and a pixel at most --iterations of them; its count is "
+        "written once. Most pixels stop sooner, so these flops, and any time made from them, "
+        "are the worst case. A run's record has the true count.",
+    .named_costs = named_costs,
 };
 REGISTER_WORKLOAD(fractal)

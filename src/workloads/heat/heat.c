@@ -176,5 +176,7 @@ static const Workload heat = {
     .expect_cost = expect_cost,
     .pick = pick,
     .restarts = true,
+    .cost_notes =
+        "An interior cell takes four sums and two products. The grid is read and written once.",
 };
 REGISTER_WORKLOAD(heat)

@@ -1,6 +1,8 @@
 // matmul's record: its arrays, inputs, costs and expected values. variants.h holds the variants.
 #include "matmul.h"
 
+#include <stdio.h>
+
 #include "array.h"
 
 static const char *const TYPES[] = {"f64", "f32", "i8", NULL};
@@ -47,11 +49,26 @@ static double fill(const Problem *p, int array, int64_t index) {
     return kernels(p)->element == I8 ? floor(256 * unit) - 128 : 2 * unit - 1;
 }
 
-static Cost cost(const Problem *p) {
+// When every element of A and B is read `reads` times from global memory, and C is written once.
+static Cost cost_with_reads(const Problem *p, double reads) {
     const TypedKernels *typed = kernels(p);
-    const double n = (double)p->n, steps = (double)p->steps;
-    const double bytes = 2 * type_bytes(typed->element) + type_bytes(typed->total);
-    return (Cost){2 * n * n * n * steps, bytes * n * n * steps, n * n * n * steps, typed->element};
+    const double n = (double)p->n, elements = n * n * (double)p->steps;
+    const double bytes = 2 * reads * type_bytes(typed->element) + type_bytes(typed->total);
+    return (Cost){2 * n * elements, bytes * elements, n * elements, typed->element,
+                  .accesses = (2 * reads + 1) * elements};
+}
+
+static Cost cost(const Problem *p) {
+    return cost_with_reads(p, 1);
+}
+
+static NamedCosts named_costs(const Problem *p, double tile) {
+    Cost tiled = cost_with_reads(p, (double)p->n / tile);
+    tiled.shared_accesses = 2 * tiled.items;
+    NamedCosts costs = {
+        {{"least", cost(p)}, {"naive, no cache", cost_with_reads(p, (double)p->n)}, {"", tiled}}};
+    snprintf(costs.at[2].name, sizeof costs.at[2].name, "blocked, %.0f × %.0f", tile, tile);
+    return costs;
 }
 
 // Each addition may be off by a rounding of the sum so far. That is far tighter than n roundings
@@ -104,5 +121,12 @@ static const Workload matmul = {
     .expect = expect,
     .expect_cost = expect_cost,
     .declines = declines,
+    .rate_unit = "flop/s",
+    .cost_notes =
+        "C is written once. At the least A and B are read once; naive reads both for every "
+        "product; blocked reads them once for each tile, and from shared memory for every "
+        "product.",
+    .named_costs = named_costs,
+    .cost_option = {"tile", "the side of the blocked count's tiles", 32, 1, 1e9},
 };
 REGISTER_WORKLOAD(matmul)

@@ -37,7 +37,6 @@ static double fill(const Problem *p, int array, int64_t index) {
     return fma(RANGE[index % FIELDS], random_unit(p->seed, array, index), LEAST[index % FIELDS]);
 }
 
-// Twelve flops a pair, counting the root and the division as one each.
 static Cost cost(const Problem *p) {
     const double n = (double)p->n, steps = (double)p->steps;
     return (Cost){12 * n * n * steps, 72 * n * steps, n * n * steps, F64};
@@ -96,5 +95,8 @@ static const Workload nbody = {
     .expect = expect,
     .expect_cost = expect_cost,
     .chaotic = true,
+    .cost_notes =
+        "A pair takes 12 flops, with the root and the division as one each. A body's five "
+        "numbers are read, and all but its mass written.",
 };
 REGISTER_WORKLOAD(nbody)

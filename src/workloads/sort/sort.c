@@ -63,6 +63,10 @@ static Cost radix_cost(const Problem *p) {
     return passes;
 }
 
+static NamedCosts named_costs(const Problem *p, double cost_option) {
+    return (NamedCosts){{{"least", cost(p)}, {"odd-even, no cache", naive_cost(p)}}};
+}
+
 // Ascending, and the same keys: sums of their hashes agree whatever the order.
 static int64_t audit(const Problem *result) {
     const int32_t *keys = result->array[KEYS], *sorted = result->array[SORTED];
@@ -106,5 +110,9 @@ static const Workload sort = {
              .fixed_team = true, .primitives = true, .cost = radix_cost},
         },
     .audit = audit,
+    .cost_notes =
+        "There is no floating-point work. At the least each key is read and written once; "
+        "odd-even transposition also reads every key in each of N phases.",
+    .named_costs = named_costs,
 };
 REGISTER_WORKLOAD(sort)
