@@ -6,9 +6,11 @@
 
 const Device *device_open(bool spin) {
     // Starting the thread pool takes a moment that no measurement should see.
-#pragma omp target teams num_teams(host_threads()) thread_limit(1)
-    {
-    }
+    int teams = 1;
+#pragma omp target teams num_teams(host_threads()) thread_limit(1) map(tofrom : teams)
+    if (omp_get_team_num() == 0)
+        teams = omp_get_num_teams();
+    cpu_lower_thread_limit(teams);
     return cpu_device();
 }
 

@@ -40,7 +40,7 @@ config="COMPILER := $compiler
 MACHINE := $machine
 FLAGS := $flags -fno-math-errno${EXTRA_CFLAGS:+ $EXTRA_CFLAGS}
 WARNINGS := $warnings
-LIBRARIES := $libraries -lm -ldl
+LIBRARIES := $libraries -lm -ldl -lpthread
 CUDA_VERSION := $cuda_version
 ARCHITECTURES := $architectures"
 [ "$(cat "$build/$name/config.mk" 2>/dev/null)" = "$config" ] || echo "$config" >"$build/$name/config.mk"

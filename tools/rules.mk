@@ -32,6 +32,13 @@ define compile
 @$(COMPILE) -c $< -o $@ && { $(or $($(CONFIG)_FINISH),true); } || { rm -f $@; false; }
 endef
 
+# The digest leaves out build-info.o, which changes with every commit.
+define link
+@echo "const char PROGRAM_DIGEST[] = \"$$(cat $(filter-out %/build-info.o,$^) | sha256sum | cut -c-16)\";" | \
+	$(COMPILER) -x c -c - -o $@-digest.o
+@$(COMPILER) $(or $($(CONFIG)_LINK_FLAGS),$(FLAGS)) $^ $@-digest.o $(LIBRARIES) -o $@
+endef
+
 $(OUT)/%.o: %.c $(OUT)/config.mk
 	$(compile)
 
@@ -51,14 +58,14 @@ $(OUT)/build-info.o: $(OUT)/build-info.c
 $(OUT)/offbench: $(USERS)
 $(OUT)/offbench-tests: $(call objects,$(TEST_WORKLOADS))
 $(OUT)/offbench $(OUT)/offbench-tests: $(CORE) $(call objects,$(COMMANDS) $(KERNELS))
-	@$(COMPILER) $(or $($(CONFIG)_LINK_FLAGS),$(FLAGS)) $^ $(LIBRARIES) -o $@
+	$(link)
 	@echo "Built $@"
 
 $(OUT)/classic-%.o: src/commands/classic.c $(OUT)/config.mk
 	@$(COMPILE) -DCLASSIC_VARIANT='"$*"' -c $< -o $@
 
 $(OUT)/classic-%: $(OUT)/classic-%.o $(CORE) $(call objects,$(wildcard src/workloads/crunch/*.c))
-	@$(COMPILER) $(or $($(CONFIG)_LINK_FLAGS),$(FLAGS)) $^ $(LIBRARIES) -o $@
+	$(link)
 
 .PRECIOUS: $(OUT)/%.o $(OUT)/classic-%.o
 $(OUT)/%.d: ;

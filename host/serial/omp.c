@@ -25,3 +25,7 @@ int omp_get_team_num(void) {
 int omp_get_num_teams(void) {
     return 1;
 }
+
+int omp_get_proc_bind(void) {
+    return 0;
+}

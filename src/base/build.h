@@ -7,3 +7,6 @@ typedef struct {
 } Build;
 
 extern const Build BUILD;
+
+// Of all the code that was linked, a user's workloads included; tools/rules.mk defines it.
+extern const char PROGRAM_DIGEST[];

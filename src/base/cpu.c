@@ -9,23 +9,6 @@
 
 #include "workload.h"
 
-static int threads_in_use;
-
-int cpu_thread_limit(void) {
-    static int limit;
-    if (limit == 0)
-        limit = (int)smaller(omp_get_num_procs(), omp_get_max_threads());
-    return limit;
-}
-
-void cpu_use_threads(int threads) {
-    threads_in_use = threads;
-}
-
-int host_threads(void) {
-    return threads_in_use > 0 ? threads_in_use : cpu_thread_limit();
-}
-
 // The rest of the first line of a file that starts with `key`, or "".
 static const char *text_after(const char *folder, const char *file, const char *key) {
     static char line[PATH_MAX];
@@ -66,6 +49,13 @@ static double cache_bytes(void) {
             return bytes;
     }
     return 0;
+}
+
+int64_t cpu_core_rank(int cpu) {
+    char folder[96];
+    snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/topology", cpu);
+    return (int64_t)(1e6 * number_after(folder, "physical_package_id", "", 0) +
+                     number_after(folder, "thread_siblings_list", "", cpu));
 }
 
 const Device *cpu_device(void) {

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "device.h"
+#include "threads.h"
 
 const Device *cpu_device(void);
 
-// Makes host_threads() return `threads` until called again; 0 restores all.
-void cpu_use_threads(int threads);
-
-// All threads: the CPUs that this process may run on, or OMP_NUM_THREADS if that is fewer.
-int cpu_thread_limit(void);
+// The same for the hardware threads of one core, and in order of sockets.
+int64_t cpu_core_rank(int cpu);
 
 typedef struct {
     double bytes;

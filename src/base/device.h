@@ -9,12 +9,13 @@
 typedef struct {
     const char *kind; // "host", "gpu" or "emulated"
     char name[128];
-    char problem[400];   // why it is not usable; empty when it is
-    char generation[16]; // of a GPU, such as "sm_90"
-    char driver[16];     // the CUDA version that a GPU's driver supports
-    int count;           // such devices in the machine
-    int units;           // a GPU's multiprocessors, or a CPU's hardware threads
-    int widest_team;     // 0 when any width may be asked for
+    char problem[400];      // why it is not usable; empty when it is
+    char generation[16];    // of a GPU, such as "sm_90"
+    char driver[16];        // the CUDA version that a GPU's driver supports
+    char uuid[48], pci[24]; // of a GPU, which tell it from its like
+    int count;              // such devices in the machine
+    int units;              // a GPU's multiprocessors, or a CPU's hardware threads
+    int widest_team;        // 0 when any width may be asked for
     double memory_bytes, cache_bytes;
     bool own_memory; // arrays must be copied to it
     bool spins;      // the host busy-waits for its kernels

@@ -3,11 +3,13 @@
 
 #include "workload.h"
 
-// The length of the file's first axis.
-int64_t npy_rows(const char *folder, const char *name);
+// The rows in the file of an array whose size is still open; `one` and `next` are that array at two
+// sizes.
+int64_t npy_rows(const char *folder, const Array *one, const Array *next);
 
-// Makes sure from its header and length that the file can fill `array`.
-void npy_inspect(const char *folder, const Array *array);
+// Makes sure that the file can fill `array`, and returns a digest of its values. That is the same
+// for every order, byte order and type in which they may be saved.
+uint64_t npy_digest(const char *folder, const Array *array);
 
 // Takes any order, byte order and real or integer type whose values `array` can hold.
 void npy_load(const char *folder, const Array *array, void *data);

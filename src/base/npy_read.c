@@ -110,32 +110,57 @@ static Source open_source(const char *folder, const char *name) {
     return source;
 }
 
-static void require_shape(const Source *source, const Array *array) {
-    if (source->axes == (array->columns ? 2 : 1) && source->shape[0] == array->rows &&
-        source->shape[1] == array->columns)
-        return;
+// MATLAB has no vectors: it saves them with the shape (n, 1) or (1, n).
+static bool is_vector(const Source *source) {
+    return source->axes == 1 ||
+           (source->axes == 2 && (source->shape[0] == 1 || source->shape[1] == 1));
+}
+
+static int64_t rows_as(const Source *source, const Array *array) {
+    const bool is_one_row = !array->columns && source->axes == 2 && source->shape[0] == 1;
+    return source->shape[is_one_row];
+}
+
+__attribute__((noreturn)) static void reject_shape(const Source *source, const Array *array,
+                                                   const char *wanted) {
     char found[MOST_AXES * 24] = "";
     for (int axis = 0; axis < source->axes; axis++)
         snprintf(found + strlen(found), 24, "%s%ld", axis ? ", " : "", source->shape[axis]);
+    const bool transposed =
+        source->axes == 2 && source->shape[0] == array->columns && source->shape[1] == array->rows;
+    fail(EXIT_USAGE, "%s: wrong shape (%s); %s must be (%s)%s", source->path, found, array->name,
+         wanted, transposed ? ", so transpose it" : "");
+}
+
+static void require_shape(const Source *source, const Array *array) {
+    const bool has_its_axes = array->columns
+                                  ? source->axes == 2 && source->shape[1] == array->columns
+                                  : is_vector(source);
+    if (has_its_axes && rows_as(source, array) == array->rows)
+        return;
     char wanted[48];
     snprintf(wanted, sizeof wanted, array->columns ? "%ld, %ld" : "%ld", array->rows,
              array->columns);
-    fail(EXIT_USAGE, "%s: wrong shape (%s); %s must be (%s)", source->path, found, array->name,
-         wanted);
+    reject_shape(source, array, wanted);
 }
 
-int64_t npy_rows(const char *folder, const char *name) {
-    const Source source = open_source(folder, name);
+int64_t npy_rows(const char *folder, const Array *one, const Array *next) {
+    const Source source = open_source(folder, one->name);
     fclose(source.stream);
-    if (source.shape[0] == 0)
+    if (rows_as(&source, one) == 0)
         fail(EXIT_USAGE, "%s: wrong shape: it is empty or a single number", source.path);
-    return source.shape[0];
-}
-
-void npy_inspect(const char *folder, const Array *array) {
-    const Source source = open_source(folder, array->name);
-    fclose(source.stream);
-    require_shape(&source, array);
+    // The size is not known yet, so the message must not take it from a shape that is wrong.
+    char wanted[48];
+    snprintf(wanted, sizeof wanted, "n, %ld", one->columns);
+    if (!one->columns && !is_vector(&source))
+        reject_shape(&source, one, "n");
+    if (one->columns && one->columns == next->columns && source.shape[1] != one->columns &&
+        is_input(one))
+        reject_shape(&source, &(Array){one->name, .rows = source.shape[1], one->columns}, wanted);
+    if (one->columns == one->rows && next->columns == next->rows &&
+        source.shape[1] != source.shape[0])
+        reject_shape(&source, one, "n, n");
+    return rows_as(&source, one);
 }
 
 static double half_to_double(uint64_t bits) {
@@ -147,7 +172,8 @@ static double half_to_double(uint64_t bits) {
     return bits >> 15 ? -size : size;
 }
 
-static double decode(const Source *source, const unsigned char *bytes) {
+// A long double holds every 64-bit integer exactly.
+static long double decode(const Source *source, const unsigned char *bytes) {
     union {
         uint64_t bits;
         double wide;
@@ -160,40 +186,67 @@ static double decode(const Source *source, const unsigned char *bytes) {
                : source->width == 4 ? element.narrow
                                     : half_to_double(element.bits);
     const int spare_bits = 64 - 8 * source->width;
-    return source->kind == 'i' ? (double)((int64_t)(element.bits << spare_bits) >> spare_bits)
-                               : (double)element.bits;
+    return source->kind == 'i' ? (long double)((int64_t)(element.bits << spare_bits) >> spare_bits)
+                               : (long double)element.bits;
 }
 
-static bool can_hold(Type type, double value) {
+static bool can_hold(Type type, long double value) {
     if (type == F64 || type == F32)
-        return fabs(value) <= (type == F64 ? DBL_MAX : FLT_MAX);
-    const double limit = ldexp(1, 8 * type_bytes(type) - 1);
-    return value == floor(value) && value >= -limit && value < limit;
+        return fabsl(value) <= (type == F64 ? DBL_MAX : FLT_MAX);
+    const long double limit = 1ULL << (8 * type_bytes(type) - 1);
+    return value >= -limit && value < limit && value == (int64_t)value;
 }
 
-static void store(const Source *source, const Array *array, void *data, int64_t place,
-                  double value) {
-    const int64_t index = source->fortran_order && array->columns
-                              ? place % array->rows * array->columns + place / array->rows
-                              : place;
+static void store(const Source *source, const Array *array, void *data, int64_t index,
+                  long double value) {
     if (isnan(value))
         fail(EXIT_USAGE, "%s: element %ld is NaN", source->path, index);
     if (!can_hold(array->type, value))
-        fail(EXIT_USAGE, "%s: element %ld is %.17g, which is not a finite %s", source->path, index,
-             value, TYPE_NAMES[array->type]);
-    element_set(data, array->type, index, value);
+        fail(EXIT_USAGE, "%s: element %ld is %.*Lg, which is not a finite %s", source->path, index,
+             source->kind == 'f' ? 17 : 20, value, TYPE_NAMES[array->type]);
+    if (array->type == I64)
+        ((int64_t *)data)[index] = (int64_t)value;
+    else
+        element_set(data, array->type, index, (double)value);
 }
 
-void npy_load(const char *folder, const Array *array, void *data) {
+// Of the nearest double and what that leaves over, since a long double has padding.
+static uint64_t value_digest(int64_t index, long double value) {
+    const double parts[2] = {(double)value, (double)(value - (double)value)};
+    uint64_t bits[2];
+    memcpy(bits, parts, sizeof bits);
+    return scramble(random_bits(bits[0], 0, index) + scramble(bits[0]) + bits[1]);
+}
+
+// Stores the values in `data` or, without that, returns their digest.
+static uint64_t read_values(const char *folder, const Array *array, void *data) {
     const Source source = open_source(folder, array->name);
     require_shape(&source, array);
     const int64_t elements = array_elements(array);
     unsigned char batch[BATCH * 8];
+    uint64_t digest = 0;
     for (int64_t first = 0; first < elements; first += BATCH) {
         const int64_t count = smaller(BATCH, elements - first);
         read_or_fail(&source, batch, count * source.width);
-        for (int64_t i = 0; i < count; i++)
-            store(&source, array, data, first + i, decode(&source, batch + i * source.width));
+        for (int64_t place = first; place < first + count; place++) {
+            const int64_t index = source.fortran_order && array->columns
+                                      ? place % array->rows * array->columns + place / array->rows
+                                      : place;
+            const long double value = decode(&source, batch + (place - first) * source.width);
+            if (data)
+                store(&source, array, data, index, value);
+            else
+                digest += value_digest(index, value);
+        }
     }
     fclose(source.stream);
+    return digest;
+}
+
+void npy_load(const char *folder, const Array *array, void *data) {
+    read_values(folder, array, data);
+}
+
+uint64_t npy_digest(const char *folder, const Array *array) {
+    return read_values(folder, array, NULL);
 }

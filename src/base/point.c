@@ -5,6 +5,7 @@
 
 #include "device.h"
 #include "registry.h"
+#include "threads.h"
 
 const char *const DATA_NAMES[] = {"resident", "copy", NULL};
 const char *const MEMORY_NAMES[] = {"pinned", "pageable", NULL};
@@ -55,6 +56,10 @@ bool point_is_reference(const Point *point) {
 
 bool point_leaves_host(const Point *point) {
     return !point_is_reference(point) && device_get()->own_memory;
+}
+
+int point_threads(const Point *point) {
+    return point_is_reference(point) ? 1 : point->threads ? point->threads : cpu_thread_limit();
 }
 
 bool has_matrix_units(Type type) {

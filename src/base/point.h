@@ -12,6 +12,7 @@ extern const char *const DATA_NAMES[], *const MEMORY_NAMES[];
 // What holds for every point of a command.
 typedef struct {
     const char *load, *save, *out; // NULL when not given
+    char loaded[17];               // the digest of the loaded values; empty if there are none
     bool json, verify_full, force, dry_run, spin;
     double budget_seconds; // for one point's timed runs
     double limit_seconds;  // a run estimated to take longer is refused
@@ -40,6 +41,8 @@ bool point_is_reference(const Point *point);
 bool point_leaves_host(const Point *point); // runs on a device with its own memory
 // Whether matrix_unit.h has an instruction for this type on this device.
 bool has_matrix_units(Type type);
+
+int point_threads(const Point *point); // of the host that its kernels run on
 
 Cost point_cost(const Point *point);
 

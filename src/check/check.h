@@ -10,7 +10,7 @@ typedef struct {
     int64_t compared, elements; // of all result arrays
     double largest_error;
     double largest_share; // of its bound that any error used
-    char mismatch[256];
+    char mismatch[256], warning[256];
     Run run; // the last one made
 } Verdict;
 

@@ -72,7 +72,7 @@ static void report(const Settings *settings, const Result *result, const char *n
     const bool passed = result->status == PASS;
     output_progress("");
     if (!settings->json) {
-        const int threads = result->point.threads ? result->point.threads : cpu_thread_limit();
+        const int threads = point_threads(&result->point);
         printf("%-11s %-11s %14s", name, result->point.variant.name,
                passed ? with_prefix(value, unit).text : STATUS_NAMES[result->status]);
         if (is_kind(device_get(), "host"))

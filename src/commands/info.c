@@ -49,6 +49,8 @@ static void info_as_text(const Device *device) {
                device->count, device->generation, device->units,
                with_prefix(device->cache_bytes, "B").text,
                with_prefix(device->memory_bytes, "B").text, device->driver);
+    if (device->uuid[0])
+        printf("           %s at %s\n", device->uuid, device->pci);
     if (device->own_memory && !device->problem[0])
         printf("           %s free\n", with_prefix(free_bytes(device), "B").text);
     printf("host       %s, %d threads, %s of last-level cache\n", cpu->name, cpu_thread_limit(),
@@ -56,8 +58,8 @@ static void info_as_text(const Device *device) {
     printf("           %s of memory; %s available, set by %s\n",
            with_prefix(cpu->memory_bytes, "B").text, with_prefix(room.bytes, "B").text,
            room.set_by);
-    printf("version    %s, commit %s\ncompiler   %s\nflags      %s\n", BUILD.version, BUILD.commit,
-           BUILD.compiler, BUILD.flags);
+    printf("version    %s, commit %s, digest %s\ncompiler   %s\nflags      %s\n", BUILD.version,
+           BUILD.commit, PROGRAM_DIGEST, BUILD.compiler, BUILD.flags);
     if (BUILD.cuda[0])
         printf("GPU code   for %s, assembled by CUDA %s\n", BUILD.architectures, BUILD.cuda);
 }

@@ -4,10 +4,12 @@
 
 #include "base/build.h"
 #include "base/fail.h"
+#include "base/threads.h"
 #include "commands.h"
 #include "output/output.h"
 
 const Device *require_device(bool spin) {
+    require_stacks();
     const Device *device = device_open(spin);
     if (device->problem[0])
         fail(EXIT_MACHINE, "no usable GPU: %s. The host build (make host) runs on the CPU.",

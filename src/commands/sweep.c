@@ -111,15 +111,20 @@ static bool take_axis(Sweep *sweep, Arguments *arguments, int axis) {
 
 // The first axis of the first input; for a workload that has no input, of its saved output.
 static double size_of_loaded(const Sweep *sweep) {
-    const Point point = point_default(sweep->workload, 0, &sweep->settings);
+    Point point = point_default(sweep->workload, 0, &sweep->settings);
+    for (int o = 0; o < MAX_OPTIONS; o++)
+        if (sweep->values[FIRST_OPTION_AXIS + o].count)
+            point.problem.option[o] = sweep->values[FIRST_OPTION_AXIS + o].at[0];
     const Arrays arrays = sweep->workload->arrays(&point.problem);
+    point.problem.n *= 2;
+    const Arrays doubled = sweep->workload->arrays(&point.problem);
     int leading = 0;
     for (int a = array_count(&arrays) - 1; a >= 0; a--)
         if (is_input(&arrays.at[a]))
             leading = a;
     const char *folder = sweep->settings.load;
     const char *name = arrays.at[leading].name;
-    const double size = (double)npy_rows(folder, name);
+    const double size = (double)npy_rows(folder, &arrays.at[leading], &doubled.at[leading]);
     const Parameter *range = &sweep->parameters[SIZE_AXIS];
     if (size < range->least || size > range->most)
         fail(EXIT_USAGE, "%s/%s.npy: wrong shape: %s takes sizes from %.0f to %.0f, not %.0f",
@@ -130,8 +135,9 @@ static double size_of_loaded(const Sweep *sweep) {
     return size;
 }
 
-// Finds a bad file before any point has run.
-static void inspect_files(const Sweep *sweep) {
+// Finds a bad file before any point has run, and gives the data its identity.
+static void inspect_files(Sweep *sweep) {
+    uint64_t digest = 0;
     Point point = point_default(sweep->workload, 0, &sweep->settings);
     const Arrays usual = sweep->workload->arrays(&point.problem);
     for (int64_t number = 0; number < sweep->points; number++) {
@@ -141,8 +147,10 @@ static void inspect_files(const Sweep *sweep) {
             if (is_input(&usual.at[a]) && !is_input(&arrays.at[a]))
                 fail(EXIT_USAGE, "%s/%s.npy would be ignored: with these options %s is generated",
                      sweep->settings.load, arrays.at[a].name, arrays.at[a].name);
-            if (number == 0 && is_input(&arrays.at[a]))
-                npy_inspect(sweep->settings.load, &arrays.at[a]);
+            if (number == 0 && is_input(&arrays.at[a])) {
+                digest = scramble(digest + npy_digest(sweep->settings.load, &arrays.at[a]));
+                snprintf(sweep->settings.loaded, sizeof sweep->settings.loaded, "%016lx", digest);
+            }
         }
     }
 }

@@ -56,6 +56,7 @@ static bool admit(Point *point, Storage *storage, Result *result) {
     if (point->settings->save)
         npy_prepare_folder(point->settings->save, result->footprint.declared);
     cpu_use_threads(point->threads);
+    bind_threads(point_leaves_host(point) ? 1 : point_threads(point));
     result->refused = takes_too_long(point, result);
     if (!result->refused && !reusing && !storage_create(storage, point)) {
         snprintf(result->reason, sizeof result->reason,

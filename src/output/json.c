@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/fail.h"
+#include "streams.h"
 
 void json_begin(Json *json) {
     *json = (Json){0};
@@ -21,7 +22,7 @@ char *json_end(Json *json) {
 
 void json_print(Json *json) {
     char *line = json_end(json);
-    fputs(line, stdout);
+    fputs(line, json_stream());
     free(line);
 }
 

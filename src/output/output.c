@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/fail.h"
+#include "streams.h"
 
 const char *output_study, *output_machine;
 static int file = -1;
@@ -16,7 +17,7 @@ static int file = -1;
 void output_open(const Settings *settings) {
     if (!settings->out)
         return;
-    file = open(settings->out, O_RDWR | O_CREAT | O_APPEND, 0666);
+    file = open(settings->out, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     struct statvfs disk;
     if (file < 0)
         fail(EXIT_USAGE, "cannot write %s: %s", settings->out, strerror(errno));
@@ -55,7 +56,7 @@ void output_record(const Settings *settings, Json *record) {
         json_text(record, "machine", output_machine);
     char *line = json_end(record);
     if (settings->json)
-        fputs(line, stdout);
+        fputs(line, json_stream());
     if (file >= 0)
         append(settings->out, line);
     free(line);
@@ -63,7 +64,7 @@ void output_record(const Settings *settings, Json *record) {
 }
 
 void output_flush(void) {
-    if (fflush(stdout) != 0 || ferror(stdout))
+    if (fflush(json_stream()) != 0 || ferror(json_stream()))
         fail(EXIT_USAGE, "cannot write to standard output: %s", strerror(errno));
 }
 

@@ -1,12 +1,15 @@
 #include "record.h"
 
+#include <limits.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "array.h"
 #include "base/build.h"
 #include "base/cpu.h"
 #include "base/registry.h"
+#include "base/startup.h"
 
 const char *const STATUS_NAMES[] = {"pass", "fail", "skipped"};
 
@@ -51,6 +54,9 @@ void record_device(Json *json, const Device *device, int threads) {
     json_text(json, "name", device->name);
     json_number(json, "units", device->units);
     json_number(json, "threads", is_gpu(device) ? NAN : threads);
+    json_text(json, "binding", is_gpu(device) ? NULL : binding_name(threads));
+    json_text(json, "uuid", device->uuid);
+    json_text(json, "pci", device->pci);
     json_text(json, "generation", device->generation);
     json_text(json, "driver", device->driver);
     json_number(json, "memory_bytes", device->memory_bytes);
@@ -59,6 +65,10 @@ void record_device(Json *json, const Device *device, int threads) {
 }
 
 void record_host(Json *json) {
+    char name[HOST_NAME_MAX + 1] = "";
+    gethostname(name, HOST_NAME_MAX);
+    json_text(json, "name", name);
+    json_text(json, "environment", openmp_settings());
     json_text(json, "cpu", cpu_device()->name);
     json_text(json, "gpu", is_gpu(device_get()) && device_get()->units ? device_get()->name : NULL);
 }
@@ -66,6 +76,7 @@ void record_host(Json *json) {
 void record_build(Json *json) {
     json_text(json, "version", BUILD.version);
     json_text(json, "commit", BUILD.commit);
+    json_text(json, "digest", PROGRAM_DIGEST);
     json_text(json, "compiler", BUILD.compiler);
     json_text(json, "flags", BUILD.flags);
 }
@@ -119,13 +130,15 @@ static void record_point(Json *json, const Point *point) {
     json_number(json, "size", point->size);
     json_number(json, "steps", (double)point->problem.steps);
     json_number(json, "block", point->variant.fixed_team ? NAN : point->block);
-    json_number(json, "seed", (double)point->problem.seed);
+    const bool unseeded = *point->settings->loaded && point->problem.seed == 1;
+    json_number(json, "seed", unseeded ? NAN : (double)point->problem.seed);
     json_number(json, "threads", point->threads);
     for (int o = 0; o < option_count(workload); o++) {
         const Parameter *option = &workload->options[o];
         record_value(json, option->name, option, point->problem.option[o]);
     }
     json_close(json, '}');
+    json_text(json, "loaded", point->settings->loaded);
     json_text(json, "data", DATA_NAMES[point->data]);
     json_text(json, "memory", MEMORY_NAMES[point->memory]);
 }
@@ -204,9 +217,11 @@ static void record_check(Json *json, const Result *result) {
     json_text(json, "method", METHODS[verdict->plan.method]);
     json_number(json, "compared", (double)verdict->compared);
     json_number(json, "elements", (double)verdict->elements);
+    json_flag(json, "complete", verdict->compared == verdict->elements);
     json_number(json, "steps", (double)verdict->plan.steps);
     json_measured(json, "max_error", verdict->largest_error);
     json_measured(json, "max_share_of_bound", verdict->largest_share);
+    json_text(json, "warning", verdict->warning);
     json_close(json, '}');
 }
 
@@ -291,10 +306,8 @@ static void record_measurements(Json *json, const Result *result) {
 }
 
 static void record_setting(Json *json, const Result *result) {
-    const Point *point = &result->point;
-    const int threads = point->threads ? point->threads : cpu_thread_limit();
     json_open(json, "device", '{');
-    record_device(json, result_device(result), point_is_reference(point) ? 1 : threads);
+    record_device(json, result_device(result), point_threads(&result->point));
     json_close(json, '}');
     json_open(json, "host", '{');
     record_host(json);

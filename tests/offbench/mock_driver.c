@@ -1,17 +1,26 @@
-// A libcuda.so.1 that describes one old card, for which the program holds no code. It lacks the
-// rest of the driver, so OpenMP finds no device. MOCK_INIT_ERROR makes it find no card at all.
+// A CUDA driver that is complete enough for OpenMP to start a card, and whose kernels do nothing.
+// MOCK_CARDS lists the cards' generations, as in "61 90"; without it there is none.
+// MOCK_BUSY lists the ordinals of those that another process holds.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { NO_DEVICE = 100, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
+enum { DEVICE_UNAVAILABLE = 46, NO_DEVICE = 100 };
+enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
+
+static int cards[8], current;
 
 int cuInit(unsigned flags) {
-    return getenv("MOCK_INIT_ERROR") ? NO_DEVICE : 0;
+    return getenv("MOCK_CARDS") ? 0 : NO_DEVICE;
 }
 
 int cuGetErrorName(int error, const char **name) {
-    *name = "CUDA_ERROR_NO_DEVICE";
+    *name = error == NO_DEVICE ? "CUDA_ERROR_NO_DEVICE" : "CUDA_ERROR_DEVICE_UNAVAILABLE";
     return 0;
+}
+
+int cuGetErrorString(int error, const char **text) {
+    return cuGetErrorName(error, text);
 }
 
 int cuDriverGetVersion(int *version) {
@@ -20,17 +29,36 @@ int cuDriverGetVersion(int *version) {
 }
 
 int cuDeviceGetCount(int *count) {
-    *count = 1;
+    *count = (int)(strlen(getenv("MOCK_CARDS")) + 1) / 3;
+    return 0;
+}
+
+int cuDeviceGet(int *card, int ordinal) {
+    *card = ordinal;
     return 0;
 }
 
 int cuDeviceGetName(char *name, int length, int card) {
-    snprintf(name, length, "Mock \"K40\"");
+    snprintf(name, length, "Mock \"%d\"", card);
+    return 0;
+}
+
+int cuDeviceGetUuid_v2(unsigned char *bytes, int card) {
+    for (int b = 0; b < 16; b++)
+        bytes[b] = 16 * card + b;
+    return 0;
+}
+
+int cuDeviceGetPCIBusId(char *address, int length, int card) {
+    snprintf(address, length, "0000:%02X:00.0", 0x3A + card);
     return 0;
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int card) {
-    *value = attribute == CAPABILITY_MAJOR ? 3 : attribute == CAPABILITY_MINOR ? 5 : 15;
+    const char *digits = getenv("MOCK_CARDS") + 3 * card;
+    *value = attribute == CAPABILITY_MAJOR   ? digits[0] - '0'
+             : attribute == CAPABILITY_MINOR ? digits[1] - '0'
+                                             : 32;
     return 0;
 }
 
@@ -39,11 +67,62 @@ int cuDeviceTotalMem_v2(size_t *bytes, int card) {
     return 0;
 }
 
-// Looked up, but called only on a usable card.
-static void never_called(void) {
-    abort();
+int cuDevicePrimaryCtxRetain(int **context, int card) {
+    const char *busy = getenv("MOCK_BUSY");
+    *context = &cards[card];
+    return busy && strchr(busy, '0' + card) ? DEVICE_UNAVAILABLE : 0;
 }
-void cuMemGetInfo_v2(void) __attribute__((alias("never_called")));
-void cuDevicePrimaryCtxSetFlags_v2(void) __attribute__((alias("never_called")));
-void cuMemHostRegister_v2(void) __attribute__((alias("never_called")));
-void cuMemHostUnregister(void) __attribute__((alias("never_called")));
+
+int cuCtxSetCurrent(const int *context) {
+    current = context ? (int)(context - cards) : current;
+    return 0;
+}
+
+int cuCtxGetDevice(int *card) {
+    *card = current;
+    return 0;
+}
+
+// Zeroed, so that the test kernel seems to have left the host.
+int cuMemAlloc_v2(void **memory, size_t bytes) {
+    *memory = calloc(1, bytes + 1);
+    return 0;
+}
+
+int cuMemcpyDtoHAsync_v2(void *host, const void *memory, size_t bytes) {
+    memset(host, 0, bytes);
+    return 0;
+}
+
+int cuModuleGetFunction(void **kernel) {
+    *kernel = cards;
+    return 0;
+}
+
+int cuModuleGetGlobal_v2(void **address, size_t *bytes, void *module, const char *name) {
+    *address = cards;
+    *bytes = 0;
+    return 0;
+}
+
+// The OpenMP runtime wants all of these to exist.
+static int succeed(void) {
+    return 0;
+}
+
+#define SUCCEEDS(name) name(void) __attribute__((alias("succeed")))
+int SUCCEEDS(cuCtxEnablePeerAccess), SUCCEEDS(cuCtxGetLimit), SUCCEEDS(cuCtxSetLimit),
+    SUCCEEDS(cuDeviceCanAccessPeer), SUCCEEDS(cuDevicePrimaryCtxGetState),
+    SUCCEEDS(cuDevicePrimaryCtxRelease_v2), SUCCEEDS(cuDevicePrimaryCtxSetFlags_v2),
+    SUCCEEDS(cuEventCreate), SUCCEEDS(cuEventDestroy), SUCCEEDS(cuEventRecord),
+    SUCCEEDS(cuEventSynchronize), SUCCEEDS(cuFuncGetAttribute), SUCCEEDS(cuLaunchKernel),
+    SUCCEEDS(cuMemAddressFree), SUCCEEDS(cuMemAddressReserve), SUCCEEDS(cuMemAllocAsync),
+    SUCCEEDS(cuMemAllocHost_v2), SUCCEEDS(cuMemAllocManaged), SUCCEEDS(cuMemCreate),
+    SUCCEEDS(cuMemFreeAsync), SUCCEEDS(cuMemFreeHost), SUCCEEDS(cuMemFree_v2),
+    SUCCEEDS(cuMemGetAllocationGranularity), SUCCEEDS(cuMemGetInfo), SUCCEEDS(cuMemGetInfo_v2),
+    SUCCEEDS(cuMemHostRegister_v2), SUCCEEDS(cuMemHostUnregister), SUCCEEDS(cuMemMap),
+    SUCCEEDS(cuMemRelease), SUCCEEDS(cuMemSetAccess), SUCCEEDS(cuMemUnmap),
+    SUCCEEDS(cuMemcpyDtoDAsync_v2), SUCCEEDS(cuMemcpyDtoH_v2), SUCCEEDS(cuMemcpyHtoDAsync_v2),
+    SUCCEEDS(cuMemcpyHtoD_v2), SUCCEEDS(cuMemcpyPeerAsync), SUCCEEDS(cuModuleLoadDataEx),
+    SUCCEEDS(cuModuleUnload), SUCCEEDS(cuStreamCreate), SUCCEEDS(cuStreamDestroy_v2),
+    SUCCEEDS(cuStreamQuery), SUCCEEDS(cuStreamSynchronize), SUCCEEDS(cuStreamWaitEvent);

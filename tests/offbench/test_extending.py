@@ -84,6 +84,20 @@ def test_the_mistake_that_the_page_suggests_is_caught(scratch, tmp_path):
     assert record["reason"].startswith("out[1] is ")
 
 
+def test_the_digest_follows_the_code(scratch, tmp_path):
+    def digest(text):
+        (tmp_path / "mine.c").write_text(text)
+        assert make(scratch, f"WORKLOADS={tmp_path}/mine.c", "host").returncode == 0
+        offbench = Offbench(scratch / "host/offbench")
+        [record] = offbench.run("smooth", size=9)
+        assert record["build"]["digest"] == offbench.json("info")[0]["build"]["digest"]
+        return record["build"]["digest"]
+
+    text = EXAMPLE.read_text()
+    assert digest(text) != digest(text.replace("* (1.0 / 3)", "/ 3"))
+    assert digest(text) == digest(text + "// A comment.\n")
+
+
 def test_a_missing_file_is_named(scratch):
     done = make(scratch, f"WORKLOADS={scratch}/absent.c", "host")
     assert done.returncode != 0

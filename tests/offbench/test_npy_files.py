@@ -89,6 +89,42 @@ def test_a_file_sets_the_size(host, tmp_path):
     assert "u.npy sets the size to 5" in host.rejects("crunch", load=tmp_path, size=6)
 
 
+@pytest.mark.parametrize("shape", [(41, 1), (1, 41)])
+def test_a_matrix_of_one_row_or_column_is_a_vector(host, shape, tmp_path):
+    values = np.arange(41, dtype="f4")
+    np.save(tmp_path / "x.npy", np.asfortranarray(values.reshape(shape)))
+    np.save(tmp_path / "y.npy", values.reshape(shape[::-1]))
+    host.passes("saxpy", load=tmp_path, save=tmp_path)
+    assert np.load(tmp_path / "y.npy").tolist() == (3 * values).tolist()
+
+
+@pytest.mark.parametrize(
+    ("workload", "name", "shape", "wanted"),
+    [
+        ("nbody", "bodies", (5, 50), "(n, 5), so transpose it"),
+        ("nbody", "bodies", (50, 4), "(n, 5)"),
+        ("heat", "grid", (5, 50), "(n, n)"),
+        ("saxpy", "x", (5, 50), "(n)"),
+    ],
+)
+def test_a_wrong_shape_does_not_set_the_size(host, workload, name, shape, wanted, tmp_path):
+    np.save(tmp_path / name, np.ones(shape))
+    message = host.rejects(workload, load=tmp_path)
+    assert message.endswith(f"wrong shape {shape}; {name} must be {wanted}\n")
+
+
+def test_loaded_data_is_known_by_its_values(host, tmp_path):
+    def identity(content):
+        [record] = host.run("crunch", load=crunch_inputs(tmp_path, content), dry_run=True)
+        assert record["params"]["seed"] is None
+        return record["loaded"]
+
+    [clean] = {identity(content) for content in FORMS.values()}
+    others = [npy(MATRIX.T), npy(with_element(np.nextafter(MATRIX[1, 2], 9))), npy(-MATRIX)]
+    assert len({clean, None, *map(identity, others)}) == 5
+    assert host.run("crunch", dry_run=True)[0]["loaded"] is None
+
+
 def test_a_file_under_the_least_size_is_refused(host, tmp_path):
     np.save(tmp_path / "grid.npy", MATRIX)
     assert "sizes from 8" in host.rejects("heat", load=tmp_path)

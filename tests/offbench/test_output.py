@@ -114,6 +114,10 @@ def test_a_decimal_comma_changes_nothing(host, decimal_comma):
     assert not re.search(r"\d,\d", host(*RUN, 1500, env=decimal_comma).stdout)
 
 
+def test_nor_does_a_workload_that_takes_it_up(extended, decimal_comma):
+    assert 0 < extended.passes("unruly", act="print", env=decimal_comma)[0]["seconds"] < 100
+
+
 def test_the_table_agrees_with_the_records_and_is_aligned(host, tmp_path):
     out = tmp_path / "records.jsonl"
     table = host(*RUN, "1,1e3,1e6", "--variant", "all", "--out", out).stdout

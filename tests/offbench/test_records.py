@@ -1,6 +1,7 @@
 """Records hold what docs/reference/records.md says, and their numbers agree with each other."""
 
 import re
+import socket
 from datetime import UTC, datetime
 
 import numpy as np
@@ -46,6 +47,17 @@ def test_a_record_has_the_documented_fields(by_status, status):
     for field in first_column(timed) & record.keys():
         assert (record[field] is None) == (status != "pass"), field
     assert datetime.fromisoformat(record["date"]).tzinfo == UTC
+
+
+@pytest.mark.parametrize("build", ["host", GPU])
+def test_a_record_names_its_node_and_card(build):
+    [record] = usable(build).passes("saxpy", size=9)
+    assert record["host"]["name"] == socket.gethostname()
+    if build == "host":
+        assert record["device"]["uuid"] is record["device"]["pci"] is None
+    else:
+        assert re.fullmatch(r"GPU-\w{8}(-\w{4}){3}-\w{12}", record["device"]["uuid"])
+        assert re.fullmatch(r"\w+:\w\w:\w\w\.\w", record["device"]["pci"])
 
 
 def test_every_field_is_documented(by_status):

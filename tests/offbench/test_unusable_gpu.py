@@ -14,6 +14,7 @@ def mock_driver(tmp_path_factory):
     library = folder / "libcuda.so.1"
     done = execute(c_compiler(), "-shared", "-fPIC", HERE / "mock_driver.c", "-o", library)
     assert done.returncode == 0, done.stderr
+    (folder / "libcuda.so").symlink_to(library)
     return {"LD_LIBRARY_PATH": folder}
 
 
@@ -39,14 +40,46 @@ def test_no_driver():
 
 
 def test_a_driver_without_a_card(mock_driver):
-    env = mock_driver | {"MOCK_INIT_ERROR": 1}
-    assert_stops(built("offload"), env, "finds no GPU", "CUDA_ERROR_NO_DEVICE")
+    assert_stops(built("offload"), mock_driver, "finds no GPU", "CUDA_ERROR_NO_DEVICE")
 
 
 def test_a_card_of_another_architecture(mock_driver):
-    info = assert_stops(built("offload"), mock_driver, 'Mock "K40"', "GPU_ARCH=sm_35")
+    env = mock_driver | {"MOCK_CARDS": "35"}
+    info = assert_stops(built("offload"), env, 'Mock "0"', "GPU_ARCH=sm_35")
     assert info["build"]["architectures"] in info["reason"]
     assert (info["device"]["generation"], info["device"]["driver"]) == ("sm_35", "12.4")
+
+
+@pytest.fixture(scope="module")
+def served():
+    """A generation that the program holds code for, such as 90."""
+    return built("offload").json("info")[0]["build"]["architectures"].split(",")[0][3:5]
+
+
+@pytest.mark.parametrize(
+    ("cards", "more"),
+    [("35 {0}", {}), ("{0} {0}", {"MOCK_BUSY": 0}), ("{0} {0}", {"OMP_DEFAULT_DEVICE": 1})],
+)
+def test_the_record_names_the_card_that_ran(mock_driver, served, cards, more):
+    env = mock_driver | more | {"MOCK_CARDS": cards.format(served)}
+    [record] = built("offload").run("saxpy", dry_run=True, env=env)
+    assert [record["device"][key] for key in ("name", "generation", "uuid", "pci")] == [
+        'Mock "1"',
+        f"sm_{served}",
+        "GPU-10111213-1415-1617-1819-1a1b1c1d1e1f",
+        "0000:3B:00.0",
+    ]
+
+
+def test_a_busy_card_is_not_told_to_rebuild(mock_driver, served):
+    env = mock_driver | {"MOCK_CARDS": f"35 {served}", "MOCK_BUSY": 1}
+    causes = ('Mock "1"', "CUDA_ERROR_DEVICE_UNAVAILABLE", "another process")
+    assert "ebuild" not in assert_stops(built("offload"), env, *causes)["reason"]
+
+
+def test_a_device_number_beyond_those_that_openmp_can_use(mock_driver, served):
+    env = mock_driver | {"MOCK_CARDS": f"35 {served}", "OMP_DEFAULT_DEVICE": 1}
+    assert_stops(built("offload"), env, "OMP_DEFAULT_DEVICE", "can use 1 of the driver's 2")
 
 
 @pytest.mark.parametrize("build", ["offload", "emulated"])
