@@ -37,7 +37,7 @@ done
 for group in "${groups[@]}"; do
     # N:0 is the first core that the job owns, which need not be core 0.
     if ! likwid-perfctr -m -C N:0 -g "$group" ./offbench run crunch --variant reference \
-        --size "$size" --repeats 1 >"$group.part" 2>&1; then
+        --size "$size" --repeats 1 --json >"$group.part" 2>&1; then
         cat "$group.part" >&2
         rm "$group.part"
         echo "$group is unavailable, for the reason above. If access to the counters was denied, ask" \

@@ -83,8 +83,8 @@ def install_and_use(source, commit, tmp_path):
     measured = records.passed(records.read([elsewhere / "results"]))
     listed = call(offbench, "list", "--json", cwd=elsewhere).stdout.splitlines()
     workloads = {json.loads(line)["name"] for line in listed}
-    assert {record["workload"] for record in measured} == workloads | {"ceilings"}
-    assert {record["build"]["commit"] for record in measured} == {commit}
+    assert {record.workload for record in measured} == workloads | {"ceilings"}
+    assert {record.build.commit for record in measured} == {commit}
     (page,) = (elsewhere / "report").glob("*.html")
     assert all(workload in page.read_text() for workload in workloads)
     assert list((elsewhere / "report").rglob("*.png"))

@@ -14,7 +14,7 @@ def build_parser(argv: list[str]) -> argparse.ArgumentParser:
         prog="offlab", description="Runs studies with offbench, and explains its records."
     )
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    names = [m.name for m in pkgutil.iter_modules(commands.__path__) if m.name[0] != "_"]
     # Importing one command alone keeps the plotting libraries out of the quick ones.
     for name in argv[:1] if argv and argv[0] in names else names:
         module = importlib.import_module(f"{commands.__name__}.{name}")

@@ -1,5 +1,7 @@
 """Errors that are the user's to mend, with offbench's exit statuses."""
 
+import sys
+
 
 class OfflabError(Exception):
     """Shown as one message, without a traceback."""
@@ -21,3 +23,7 @@ class WrongResultError(OfflabError):
     """A kernel failed its check."""
 
     status = 1
+
+
+def warn(message: str) -> None:
+    print(f"offlab: warning: {message}", file=sys.stderr)

@@ -1,50 +1,83 @@
-"""Finding and calling offbench."""
+"""Finding and calling offbench, and running other tools."""
 
-import argparse
-import json
 import os
 import shutil
+import signal
 import subprocess
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
-from offlab.errors import MachineError, UsageError
-from offlab.records import Record
+import msgspec
+
+from offlab.errors import MachineError, OfflabError, UsageError
+from offlab.records import Record, parse
+from offlab.records.listing import Info, Workload
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+# These would send a profile elsewhere, or hide queued tasks, which would then be submitted twice.
+MISLEADING = ("GMON_OUT_PREFIX", "SQUEUE_")
+
+T = TypeVar("T")
 
 
-def child_environment(**extra: str) -> dict[str, str]:
+def child_environment() -> dict[str, str]:
     """Child tools run in the C locale, so that their numbers have a decimal point."""
-    return {**os.environ, "LC_ALL": "C", **extra}
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(MISLEADING)}
+    return kept | {"LC_ALL": "C"}
+
+
+def run_tool(
+    command: Sequence[object], folder: Path | str | None = None, timeout: float | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Runs another program to its end, and gives what it printed."""
+    return subprocess.run(
+        list(map(str, command)), cwd=folder, env=child_environment(), timeout=timeout,
+        capture_output=True, encoding="utf-8", errors="replace", check=False,
+    )  # fmt: skip
+
+
+def failure(status: int, said: str) -> OfflabError:
+    ending = signal.strsignal(-status) if status < 0 else f"status {status}"
+    error = UsageError if status == 2 else MachineError
+    return error(said.strip() or f"offbench ended early: {ending}")
 
 
 @dataclass(frozen=True)
 class Program:
     path: Path
 
-    def call(self, *arguments: object, accept: tuple[int, ...] = (0, 1, 3)) -> list[Record]:
-        """The JSON lines of a command. A wrong or refused point is a record, not an error."""
-        done = subprocess.run(
-            [self.path, *map(str, arguments), "--json"],
-            capture_output=True,
-            text=True,
-            env=child_environment(),
-            check=False,
-        )
-        if done.returncode not in accept or (done.returncode and not done.stdout):
-            error = UsageError if done.returncode == 2 else MachineError
-            raise error(done.stderr.strip() or f"{self.path} ended with status {done.returncode}")
-        return [json.loads(line) for line in done.stdout.splitlines()]
+    def _lines(self, *arguments: object, folder: str | None = None) -> list[str]:
+        done = run_tool([self.path, *arguments, "--json"], folder)
+        # Status 1 and 3 may only repeat what a failed or skipped record says.
+        if done.returncode not in (0, 1, 3) or not done.stdout:
+            raise failure(done.returncode, done.stderr)
+        return done.stdout.rstrip("\n").split("\n")
+
+    def _ask(self, kind: type[T], *arguments: object) -> list[T]:
+        try:
+            return [msgspec.json.decode(line, type=kind) for line in self._lines(*arguments)]
+        except msgspec.MsgspecError as error:
+            raise MachineError(f"{self.path}: {error}; is it older than this offlab?") from None
+
+    def call(self, *arguments: object, folder: str | None = None) -> list[Record]:
+        """A wrong or refused point is a record, not an error."""
+        return list(map(parse, self._lines(*arguments, folder=folder)))
+
+    def listing(self, workload: str, options: Mapping[str, object]) -> Workload:
+        """Its values, shapes and costs with these options, which offbench checks."""
+        given = (f"--{name}={value}" for name, value in options.items())
+        return self._ask(Workload, "list", workload, *given)[0]
 
     @cached_property
-    def workloads(self) -> dict[str, Record]:
-        return {workload["name"]: workload for workload in self.call("list")}
+    def workloads(self) -> dict[str, Workload]:
+        return {workload.name: workload for workload in self._ask(Workload, "list")}
 
     @cached_property
-    def info(self) -> Record:
-        return self.call("info")[0]
+    def info(self) -> Info:
+        return self._ask(Info, "info")[0]
 
 
 def locate(build: str) -> Program | None:
@@ -65,7 +98,7 @@ def find(choice: str = "auto") -> Program:
     """`choice` is a build's name, a path, or auto: the GPU if one is usable, else the CPU."""
     if choice == "auto":
         offload = locate("offload")
-        return offload if offload and offload.info["usable"] else find("host")
+        return offload if offload and offload.info.usable else find("host")
     if os.sep in choice:
         if not (Path(choice).is_file() and os.access(choice, os.X_OK)):
             raise UsageError(f"{choice}: not an executable file")
@@ -74,11 +107,3 @@ def find(choice: str = "auto") -> Program:
     if not program:
         raise MachineError(f"no {choice} build of offbench was found; run `make {choice}`")
     return program
-
-
-def add_argument(parser: argparse.ArgumentParser, default: str = "auto") -> None:
-    parser.add_argument(
-        "--program",
-        default=default,
-        help=f"host, offload, emulated, auto, or the path of an offbench (default: {default})",
-    )

@@ -3,6 +3,9 @@
 import json
 import random
 
+from offlab.records import parse
+from offlab.records.selection import timed_runs
+
 GPU = {
     "kind": "gpu",
     "name": "Test GPU",
@@ -93,3 +96,11 @@ def crowd(seed):
 def write(path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return str(path)
+
+
+def typed(fields):
+    return parse(json.dumps(fields))
+
+
+def points(stored):
+    return timed_runs(map(typed, stored))

@@ -62,7 +62,7 @@ def stalling(folder, flag):
 
 
 def sizes_in(folder):
-    return sorted(record["params"]["size"] for record in records.read([folder]))
+    return sorted(record.size for record in records.read([folder]))
 
 
 def status_of(capsys, out):

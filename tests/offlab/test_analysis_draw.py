@@ -1,12 +1,13 @@
 import itertools
+import json
 
 import numpy as np
 import pytest
 
 from offlab import program
 from offlab.cli import main
-from offlab.explain import pictures
-from offlab.explain.banks import Tile
+from offlab.figures import pictures
+from offlab.model.banks import Tile
 
 GRID = np.arange(64.0).reshape(8, 8)
 ORDERS = ("row", "col")
@@ -34,10 +35,13 @@ def test_the_bank_map_predicts_what_the_program_predicts():
     runs = program.find("host").call("run", "tiles", *sweep.split())
     assert len(runs) == 24
     for run in runs:
-        params = run["params"]
+        params = run.params
         tile = Tile(int(params["rows"]), params["write"], params["read"], params["pad"])
         for access in ("write", "read"):
-            assert tile.conflict_degree(access) == run["facts"][f"{access}_conflict_degree"]
+            assert (
+                tile.conflict_degree(access)
+                == json.loads(run.text)["facts"][f"{access}_conflict_degree"]
+            )
 
 
 def test_known_conflict_degrees():

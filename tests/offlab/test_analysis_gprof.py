@@ -1,11 +1,12 @@
+import msgspec
 import pytest
 
-from made_up_records import CORE, crunch, write
+from made_up_records import CORE, crunch, typed, write
 from offlab import records
 from offlab.cli import main
 from offlab.errors import MachineError
-from offlab.explain.gprof_run import profile_field
-from offlab.explain.profile_figure import waiting_factor
+from offlab.profilers.gprof import profile_field
+from offlab.profilers.hotspots import waiting_factor
 
 NAMES = [f"function_{letter}" for letter in "abcd"]
 FLAT = """Flat profile:
@@ -29,18 +30,20 @@ index % time    self  children    called     name
 
 def profiled_run(size, seconds, **fields):
     profile = profile_field(FLAT.format(c=seconds), NAMES, 2, "raw.txt")
-    return crunch("reference", (0, 20, 36, 4550), CORE, size, profile=profile, **fields)
+    return crunch(
+        "reference", (0, 20, 36, 4550), CORE, size, profile=msgspec.to_builtins(profile), **fields
+    )
 
 
 def test_the_flat_profile_keeps_the_harness_apart():
-    profile = profiled_run(1, 3)["profile"]
-    assert [(f["seconds"], f["calls"]) for f in profile["functions"]] == [
+    profile = typed(profiled_run(1, 3)).profile
+    assert [(f.seconds, f.calls) for f in profile.functions] == [
         (0, 2),
         (0, 2),
         (3, 20),
         (0, 2),
     ]
-    assert [f["name"] for f in profile["harness"]] == [
+    assert [f.name for f in profile.harness] == [
         "produce_panel",
         "_mcount_private",
     ]
@@ -77,10 +80,11 @@ def test_a_real_profile_counts_calls_exactly_and_keeps_the_raw_output(tmp_path, 
     monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
     assert main(["gprof", "--size", "200:400:200", "--repeats", "2", "--out", str(out)]) == 0
     stored = records.read([out])
-    assert [record["params"]["size"] for record in stored] == [200, 400]
-    for profile in (record["profile"] for record in stored):
-        assert [(f["name"], f["calls"]) for f in profile["functions"]] == [(n, 3) for n in NAMES]
-        assert "Call graph" in (out / profile["raw"]).read_text()
+    assert [record.size for record in stored] == [200, 400]
+    for profile in (record.profile for record in stored):
+        assert [(f.name, f.calls) for f in profile.functions] == [(n, 3) for n in NAMES]
+        assert profile.runs == 3
+        assert "Call graph" in (out / profile.raw).read_text()
     assert (out / "profile.pdf").exists()
 
 
@@ -101,5 +105,5 @@ def test_an_unwritable_folder_is_refused_before_the_long_run(tmp_path, capsys):
 
 def test_a_clock_far_over_the_cpu_time_shows_a_busy_machine():
     quiet = profiled_run(10000, 4) | {"seconds": 2.1}
-    assert waiting_factor([quiet]) is None
-    assert waiting_factor([quiet | {"seconds": 6.0}]) == 3
+    assert waiting_factor([typed(quiet)]) is None
+    assert waiting_factor([typed(quiet | {"seconds": 6.0})]) == 3

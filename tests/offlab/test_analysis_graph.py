@@ -1,15 +1,16 @@
 import pytest
 
-from made_up_records import crunch, run, write
+from made_up_records import crunch, points, run, typed, write
 from offlab import program, records
 from offlab.cli import main
-from offlab.explain.taskgraph import (
+from offlab.model.taskgraph import (
     connect,
     graph_of_record,
     graph_of_workload,
     overlaps,
     timeline_pairs,
 )
+from offlab.records.record import Task
 
 A, B, C, D = (f"function_{letter}" for letter in "abcd")
 NEEDS = {
@@ -46,12 +47,12 @@ def test_other_declarations_give_another_graph():
         "update": ["make", "use"],
         "last": ["update"],
     }
-    assert needs(connect(tasks)) == expected
+    assert needs(connect([Task(**task) for task in tasks])) == expected
 
 
 def test_overlap_is_read_from_the_stamps():
-    assert overlaps(crunch("tuned", IN_TURN)) == {}
-    assert overlaps(crunch("tasks", TOGETHER)) == {(A, B): pytest.approx(4e-6)}
+    assert overlaps(typed(crunch("tuned", IN_TURN))) == {}
+    assert overlaps(typed(crunch("tasks", TOGETHER))) == {(A, B): pytest.approx(4e-6)}
 
 
 def test_the_timeline_pairs_verified_runs_of_one_size():
@@ -62,7 +63,7 @@ def test_the_timeline_pairs_verified_runs_of_one_size():
         crunch("tuned", IN_TURN, size=50000),
         crunch("tasks", TOGETHER, size=50000, status="fail"),
     ]
-    assert timeline_pairs(stored) == [(stored[0], stored[1])]
+    assert timeline_pairs(points(stored)) == [(typed(stored[0]), typed(stored[1]))]
 
 
 def test_stored_records_are_enough(tmp_path, capsys):
@@ -78,7 +79,7 @@ def test_stored_records_are_enough(tmp_path, capsys):
 def test_a_real_run_stores_records_that_give_the_same_graph(tmp_path):
     assert main(["graph", "--program", "host", "--size", "300", "--out", str(tmp_path)]) == 0
     stored = records.read([tmp_path])
-    assert [record["variant"] for record in stored] == ["tuned", "tasks"]
+    assert [record.variant for record in stored] == ["tuned", "tasks"]
     assert needs(graph_of_record(stored[1])) == NEEDS
     assert len(list(tmp_path.glob("*.png"))) == 2
 

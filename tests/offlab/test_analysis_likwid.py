@@ -1,15 +1,19 @@
 import os
+import re
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from offlab import program, records
 from offlab.cli import main
 from offlab.errors import UsageError
-from offlab.explain import likwid_run
-from offlab.explain.likwid_records import imported, measure
+from offlab.profilers import likwid_run
+from offlab.profilers.likwid_records import imported, measure
+from offlab.records.record import Counts
 
-SAMPLES = program.CHECKOUT.parent / "shared" / "likwid-samples"
+SAMPLES = Path(__file__).parent / "data" / "likwid"
 VOLUME = "Memory data volume [GBytes]"
 LOW, HIGH = (f"Memory data volume (channels {part}) [GBytes]" for part in ("0-3", "4-7"))
 READ, WRITTEN = (f"Memory {way} data volume [GBytes]" for way in ("read", "write"))
@@ -61,7 +65,7 @@ def as_table(group, metrics):
 def region_of(tmp_path, text, size=None):
     path = tmp_path / "likwid.out"
     path.write_bytes(text.encode())
-    return imported([path], size)["counters"]["regions"][0]
+    return imported([path], size, program.find("host")).counters.regions[0]
 
 
 @pytest.mark.parametrize(
@@ -91,9 +95,9 @@ def test_groups_suit_the_cpu(available, chosen):
 def test_counts_are_summed_over_threads_and_groups_for_one_call(form, memory, tmp_path):
     text = "job started, on a node\n".join(form(*g) for g in {"FLOPS_DP": FLOPS, **memory}.items())
     region = region_of(tmp_path, "\ufeff" + text.replace("\n", "\r\n"), 10000)
-    observed = [region[key] for key in ("seconds", "flops", "bytes", "intensity")]
+    observed = [getattr(region, key) for key in ("seconds", "flops", "bytes", "intensity")]
     assert observed == pytest.approx([0.1, 2e8, 0.8e9, 0.25])
-    assert region["model"]["bytes"] == 8 * (10000**2 + 2 * 10000)
+    assert region.model.bytes == 8 * (10000**2 + 2 * 10000)
 
 
 @pytest.mark.parametrize(
@@ -106,9 +110,9 @@ def test_counts_are_summed_over_threads_and_groups_for_one_call(form, memory, tm
 )
 def test_denied_or_partial_counters_are_unavailable_not_zero(memory, reason, tmp_path):
     region = region_of(tmp_path, as_csv("FLOPS_DP", FLOPS) + as_csv("MEM", memory))
-    assert (region["bytes"], region["intensity"]) == (None, None)
-    assert reason in region["unavailable"]
-    assert region["model"] == {"flops": None, "bytes": None, "intensity": 0.25}
+    assert (region.bytes, region.intensity) == (None, None)
+    assert reason in region.unavailable
+    assert region.model == Counts(intensity=0.25)
 
 
 @pytest.mark.parametrize(
@@ -139,23 +143,28 @@ def test_damaged_output_is_refused_with_the_cause(text, cause, tmp_path):
         region_of(tmp_path, text)
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the recorded likwid outputs are not here")
 @pytest.mark.parametrize(
     ("name", "regions", "flops", "moved"),
     [
-        ("zen2-1thread-marker-FLOPS_DP-MEM.txt", 1, 2e8, 0.8066e9),
-        ("zen2-1thread-nomarker-MEM-oldevents.txt", 1, None, 0.1154e9),
-        ("cascadelake-3threads-marker-FLOPS_SP.txt", 1, 75e6 * 8, None),
-        ("haswell-2threads-nomarker-L3.txt", 1, None, None),
-        ("kabylake-1thread-marker-FLOPS_DP.csv", 2, 82110 + 5900 * 4, None),
-        ("coffeelake-1thread-marker-FLOPS_DP-oldnames.csv", 4, 32778, None),
+        ("marker-two-groups.txt", 1, 5e7, 64 * (1_600_000 + 1_550_000)),
+        ("marker-three-threads.txt", 1, 8 * 12e6, None),
+        ("whole-program-memory.txt", 1, None, 64 * 5_000_000),
+        ("whole-program-cache.txt", 1, None, None),
+        ("marker-many-calls.csv", 2, (6000 + 4 * 1000) / 20, None),
+        ("marker-old-names.csv", 2, 40_000, None),
     ],
 )
-def test_recorded_outputs_agree_with_their_raw_events(name, regions, flops, moved):
-    found = imported([SAMPLES / name], None)["counters"]["regions"]
+def test_whole_outputs_agree_with_their_raw_events(name, regions, flops, moved):
+    found = imported([SAMPLES / name], None, None).counters.regions
     assert len(found) == regions
-    for key, count in (("flops", flops), ("bytes", moved)):
-        assert found[0][key] == (count and pytest.approx(count, rel=1e-4))
+    for counted, events in ((found[0].flops, flops), (found[0].bytes, moved)):
+        assert counted == (events and pytest.approx(events, rel=1e-4))
+
+
+def test_an_import_without_offbench_says_that_it_has_no_model(capsys):
+    record = imported([SAMPLES / "marker-two-groups.txt"], 5000, None)
+    assert record.counters.regions[0].model is None
+    assert "no offbench to ask" in capsys.readouterr().err
 
 
 def test_an_import_is_stored_unverified_and_can_be_shown_again(tmp_path, capsys):
@@ -191,14 +200,14 @@ def test_a_run_keeps_each_groups_raw_output_which_imports_again(fake_perfctr, tm
     }.items():
         (tmp_path / group).write_text(as_csv(group, metrics))
     fake_perfctr(f'group=$4; shift 6; "$@"; cat "{tmp_path}/$group"')
-    record = measure("host", 50, 1, tmp_path)
-    counters = record["counters"]
-    assert (record["status"], counters["source"]) == ("pass", "measured")
-    assert counters["regions"][0]["intensity"] == pytest.approx(0.2)
-    again = imported([tmp_path / name for name in counters["raw"]], None)
-    assert (again["status"], again["counters"]["regions"]) == (
+    record = measure("host", "crunch", 50, 1, tmp_path)
+    counters = record.counters
+    assert (record.status, counters.source) == ("pass", "measured")
+    assert counters.regions[0].intensity == pytest.approx(0.2)
+    again = imported([tmp_path / name for name in counters.raw], None, None)
+    assert (again.status, again.counters.regions) == (
         "pass",
-        counters["regions"],
+        counters.regions,
     )
 
 
@@ -213,8 +222,8 @@ def test_denied_counters_give_the_reason_and_modelled_counts(fake_perfctr, tmp_p
     ):
         assert words in out
     (record,) = records.read([tmp_path])
-    function_c = record["counters"]["regions"][2]
-    assert (function_c["flops"], function_c["model"]["flops"]) == (None, 20000)
+    function_c = record.counters.regions[2]
+    assert (function_c.flops, function_c.model.flops) == (None, 20000)
 
 
 def test_the_request_to_the_administrator_fits_the_machine(tmp_path):
@@ -226,8 +235,35 @@ def test_the_request_to_the_administrator_fits_the_machine(tmp_path):
     assert "virtual machine" in likwid_run.what_to_ask(tmp_path)
 
 
-@pytest.mark.skipif(not shutil.which("likwid-perfctr"), reason="likwid is not installed")
-def test_the_real_likwid_counts_or_says_why_not(tmp_path):
-    regions = measure("likwid", 100, 1, tmp_path)["counters"]["regions"]
-    assert [region["name"] for region in regions] == [f"function_{letter}" for letter in "abcd"]
-    assert all(region["intensity"] or region["unavailable"] for region in regions)
+def likwid_can_count():
+    """Asked of likwid itself, so that the answer does not depend on the code under test."""
+    probe = subprocess.run(
+        ["likwid-perfctr", "-C", "N:0", "-g", "FLOPS_DP", "-O", "true"],
+        capture_output=True,
+        text=True,
+    )
+    counts = re.findall(r"(?m)^\w+,(?:FIXC|PMC)\d+,(\d+)", probe.stdout)
+    return any(map(int, counts))
+
+
+@pytest.fixture(scope="module")
+def real_counters(tmp_path_factory):
+    if not (shutil.which("likwid-perfctr") and program.locate("likwid")):
+        pytest.skip("needs likwid, and `make likwid`")
+    return measure("likwid", "crunch", 2000, 1, tmp_path_factory.mktemp("likwid")).counters
+
+
+def test_the_real_likwid_counts_the_flops_of_the_model(real_counters):
+    if not likwid_can_count():
+        pytest.skip("this machine gives no performance counters")
+    assert real_counters.source == "measured"
+    assert real_counters.regions[2].flops == pytest.approx(2 * 2000**2, rel=0.25)
+
+
+def test_the_real_likwids_refusal_is_passed_on(real_counters):
+    if likwid_can_count():
+        pytest.skip("this machine gives performance counters")
+    assert [region.name for region in real_counters.regions] == [f"function_{c}" for c in "abcd"]
+    for region in real_counters.regions:
+        assert (region.flops, region.bytes, region.intensity) == (None, None, None)
+        assert re.search("Ask the administrator|counters read nothing", region.unavailable)

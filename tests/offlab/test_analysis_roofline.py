@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -13,15 +14,27 @@ from made_up_records import (
     crowd,
     crunch,
     gpu_ceilings,
+    points,
     run,
+    typed,
     write,
 )
 from offlab.cli import main
 from offlab.errors import UsageError
-from offlab.explain.roofline_figure import roofline_figure
-from offlab.explain.roofs import function_placements, machines, place, placements
+from offlab.figures.roofline import roofline_figure
+from offlab.model.placement import function_placements, place, placements
+from offlab.model.roofs import measured_roofs
 
-ROOFS = machines(gpu_ceilings())[0]
+
+def roofs_of(stored):
+    return measured_roofs(map(typed, stored))
+
+
+def placed(fields, roofs):
+    return place(typed(fields), roofs)
+
+
+ROOFS = roofs_of(gpu_ceilings())[0]
 
 
 def test_a_core_the_whole_cpu_and_the_gpu_have_their_own_roofs():
@@ -30,7 +43,7 @@ def test_a_core_the_whole_cpu_and_the_gpu_have_their_own_roofs():
         ceiling("memory", 80e9, CPU),
         ceiling("memory", 20e9, CORE),
     ]
-    assert [(roofs.title, roofs.ceilings["memory"].value) for roofs in machines(stored)] == [
+    assert [(roofs.title, roofs.ceilings["memory"].value) for roofs in roofs_of(stored)] == [
         ("Test CPU, one core", 20e9),
         ("Test CPU, all 8 threads", 80e9),
         ("Test GPU", 3e12),
@@ -46,13 +59,14 @@ def test_the_roof_is_the_best_verified_measurement_from_main_memory():
         ceiling("launch", 1e-5),
         ceiling("launch", 3e-5),
     ]
-    (roofs,) = machines(stored)
+    (roofs,) = roofs_of(stored)
     assert {name: each.value for name, each in roofs.ceilings.items()} == {
         "memory": 3e12,
         "launch": 1e-5,
     }
 
 
+PROFILE = {"runs": 1, "sample_seconds": 0.01, "functions": [{"name": "f", "seconds": 1}]}
 MATMUL = {"flops": 24e9, "bytes": 1e8, "precision": "f64"}
 SMALL = {"flops": 2e3, "bytes": 12e3, "working_set_bytes": 8e3}
 
@@ -61,7 +75,7 @@ SMALL = {"flops": 2e3, "bytes": 12e3, "working_set_bytes": 8e3}
     ("fields", "bound", "roof", "share", "advice"),
     [
         ({}, "memory", "memory", 0.9, "fewer bytes"),
-        ({"seconds": 3.6e-3}, "memory", "memory", 0.25, "Up to 4.0× is left"),
+        ({"seconds": 3.6e-3}, "memory", "memory", 0.25, "Up to 4.00× is left"),
         ({"flops": 0}, "memory", "memory", 0.9, "no floating-point work"),
         (MATMUL, "arithmetic", "f64", 0.8, "fewer operations"),
         (
@@ -69,7 +83,7 @@ SMALL = {"flops": 2e3, "bytes": 12e3, "working_set_bytes": 8e3}
             "arithmetic",
             "matrix_f64",
             0.4,
-            "Up to 2.5×",
+            "Up to 2.50×",
         ),
         (
             {**MATMUL, "matrix_units": True, "precision": "f32"},
@@ -101,11 +115,12 @@ SMALL = {"flops": 2e3, "bytes": 12e3, "working_set_bytes": 8e3}
         ),
         (
             {"bytes": 3e7, "facts": {"read_conflict_degree": 16}},
-            "team memory",
+            "shared memory",
             "memory",
             0.01,
             "16-way",
         ),
+        ({"bytes": 3e7, "bank_conflicts": [1, 8]}, "shared memory", "memory", 0.01, "8-way"),
         (
             {"bytes": 3e7, "team": {"teams": 1}},
             "parallelism",
@@ -115,22 +130,22 @@ SMALL = {"flops": 2e3, "bytes": 12e3, "working_set_bytes": 8e3}
         ),
         (
             {"data": "copy", "phases": {"upload": 0.03, "download": 0.01}},
-            "link",
+            "PCIe",
             "memory",
             0.9,
-            "40×",
+            "40.0×",
         ),
     ],
 )
 def test_bound_share_and_advice_follow_from_the_numbers(fields, bound, roof, share, advice):
-    point = place(run(**fields), ROOFS)
+    point = placed(run(**fields), ROOFS)
     assert (point.bound, point.ceiling.name) == (bound, roof)
     assert point.share == pytest.approx(share)
     assert advice in point.advice
 
 
 def test_the_sequential_reference_is_never_bound_by_launches():
-    assert place(run(variant="reference", seconds=12e-6, **SMALL), ROOFS).bound == "cache"
+    assert placed(run(variant="reference", seconds=12e-6, **SMALL), ROOFS).bound == "cache"
 
 
 @pytest.mark.parametrize(
@@ -154,7 +169,7 @@ def test_the_sequential_reference_is_never_bound_by_launches():
     ],
 )
 def test_a_point_above_its_roof_has_a_sufficient_reason_or_is_flagged(fields, reason):
-    point = place(run(**fields), ROOFS)
+    point = placed(run(**fields), ROOFS)
     assert point.share > 1
     assert point.unexplained == (reason is None)
     assert (reason or "nothing in the record accounts") in point.advice
@@ -165,12 +180,12 @@ def test_a_point_above_its_roof_has_a_sufficient_reason_or_is_flagged(fields, re
 def test_the_share_is_the_rate_over_the_classic_roofline(flops, moved, working_set, seconds):
     record = run(flops=flops, bytes=moved, working_set_bytes=working_set, seconds=seconds)
     attainable = min(60e12, flops / moved * 3e12)
-    assert place(record, ROOFS).share == pytest.approx(flops / seconds / attainable)
+    assert placed(record, ROOFS).share == pytest.approx(flops / seconds / attainable)
 
 
 def test_a_failed_run_has_no_place():
     with pytest.raises(UsageError, match="no verified time"):
-        place(run(status="fail"), ROOFS)
+        placed(run(status="fail"), ROOFS)
 
 
 def test_each_variant_is_its_largest_resident_run_at_its_best_block():
@@ -181,24 +196,24 @@ def test_each_variant_is_its_largest_resident_run_at_its_best_block():
         run(params={"block": 64}, seconds=1e-9, status="fail"),
         run(params={"size": 9999}, data="copy"),
         run(params={"size": 9999}, phases={"produce": 1.0}),
-        run(params={"size": 9999}, profile={}),
+        run(params={"size": 9999}, profile=PROFILE),
         run(params={"size": 9999}, device=CORE),
         run(variant="naive", seconds=3e-3),
     ]
-    naive, tuned = placements(stored, ROOFS)
-    assert tuned.record is stored[2]
-    assert "tuned runs at 3.0× this rate" in naive.advice
+    naive, tuned = placements(points(stored), ROOFS)
+    assert tuned.record == typed(stored[2])
+    assert "tuned runs at 3.00× this rate" in naive.advice
 
 
 def test_each_function_of_a_task_graph_has_its_own_bound():
-    points = function_placements([crunch("tuned", (0, 20, 36, 4550))], ROOFS)
-    assert [point.bound for point in points] == ["launch", "launch", "memory", "launch"]
-    assert points[2].share == pytest.approx(8 * 40000**2 / 3e12 / 4.5e-3)
+    found = function_placements(points([crunch("tuned", (0, 20, 36, 4550))]), ROOFS)
+    assert [point.bound for point in found] == ["launch", "launch", "memory", "launch"]
+    assert found[2].share == pytest.approx(8 * 40000**2 / 3e12 / 4.5e-3)
 
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_crowded_labels_neither_overlap_nor_leave_the_chart(seed):
-    chart, shares = roofline_figure(crowd(seed), ROOFS).axes
+    chart, shares = roofline_figure(placements(points(crowd(seed)), ROOFS), ROOFS).axes
     boxes = [text.get_window_extent() for text in chart.texts]
     assert (len(boxes), len(shares.get_yticklabels())) == (28, 32)  # sort has no flops
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
@@ -227,18 +242,49 @@ def test_without_ceilings_it_says_how_to_get_them(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("command", "damage", "cause"),
     [
-        ("roofline", {"flops": None}, "flops is missing"),
-        ("graph", {"functions": [{"name": "f", "seconds": 1}]}, "functions[0].start is missing"),
-        ("likwid", {"counters": {"source": "measured"}}, "counters.groups is missing"),
+        ("roofline", {"flops": None}, "a record of saxpy tuned lacks its flops"),
+        (
+            "graph",
+            {"functions": [{"name": "f", "seconds": 1}]},
+            r"runs.jsonl:1: .* missing .*functions\[0\]",
+        ),
+        (
+            "likwid",
+            {"counters": {"source": "measured"}},
+            "runs.jsonl:1: .*`groups` - at `counters`",
+        ),
     ],
 )
 def test_a_record_without_a_needed_field_is_named(command, damage, cause, tmp_path, capsys):
-    path = write(tmp_path / "runs.jsonl", [run(**damage)])
+    path = write(tmp_path / "runs.jsonl", [run(**damage), *gpu_ceilings()])
     assert main([command, path]) == 2
-    assert f"{path}: in a record of saxpy, {cause}" in capsys.readouterr().err
+    assert re.search(cause, capsys.readouterr().err)
 
 
 def test_one_distant_roof_alone_names_no_bound():
-    point = place(run(**MATMUL), machines([ceiling("memory", 3e12)])[0])
+    point = placed(run(**MATMUL), roofs_of([ceiling("memory", 3e12)])[0])
     assert point.bound == "unknown"
     assert "the f64 roof was not measured" in point.advice
+
+
+def test_the_newest_run_of_a_point_is_placed_as_in_a_report():
+    stored = [run(seconds=2e-3, date="2026-01-01T00:00:00Z"), run(date="2025-01-01T00:00:00Z")]
+    (point,) = placements(points(stored), ROOFS)
+    assert point.record.seconds == 2e-3
+
+
+def test_an_option_of_any_name_that_chooses_the_precision_is_in_the_label():
+    stored = [run(params={"width": p}, precision=p) for p in ("f32", "f64")]
+    labels = [point.label for point in placements(points(stored), ROOFS)]
+    assert labels == ["saxpy f32 tuned", "saxpy f64 tuned"]
+
+
+def test_scripts_get_the_released_names_of_bounds(tmp_path, capsys):
+    copying = run("a", data="copy", phases={"upload": 0.03})
+    stored = [*gpu_ceilings(), copying, run("b", bytes=3e7, bank_conflicts=[8])]
+    assert (
+        main(["roofline", write(tmp_path / "r.jsonl", stored), "--out", str(tmp_path), "--json"])
+        == 0
+    )
+    bounds = [json.loads(line)["bound"] for line in capsys.readouterr().out.splitlines()]
+    assert bounds == ["link", "team memory"]

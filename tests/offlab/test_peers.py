@@ -8,16 +8,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from made_up_records import run, typed
 from offlab import cli, program, records
 from offlab.errors import MachineError, UsageError
 from offlab.peers import agreement, libraries, likwid_bench, numpy_matmul, ours, rows
-from offlab.peers.problem import Form, Problem
+from offlab.peers.problem import Form
 
 
 def peers(tmp_path, *arguments, build="host"):
     out = tmp_path / "new folder" / "peers.jsonl"
     status = cli.main(["peers", *arguments, "--program", build, "--small", "--out", str(out)])
-    return status, {record["peer"]["row"]: record for record in records.read([out])}
+    stored = (json.loads(record.text) for record in records.stream([out], keep_text=True))
+    return status, {record["peer"]["row"]: record for record in stored}
 
 
 def test_a_name_selects_the_rows_that_begin_with_its_words():
@@ -40,6 +42,7 @@ def test_the_numpy_row_is_a_full_record(tmp_path, capsys):
     assert (peer["agrees"], peer["agreed_at_size"]) == (True, rows.SMALL_SIZE)
     assert peer["seconds"] == pytest.approx(np.median(peer["samples"]))
     assert peer["ratio"] == pytest.approx(peer["seconds"] / record["seconds"])
+    assert (peer["ours"]["rate"], peer["ours"]["unit"]) == (pytest.approx(record["rate"]), "flop/s")
     standard = peer["standard"]
     assert standard["variant"] in ("registers", "tuned")
     assert standard["ratio"] == pytest.approx(peer["seconds"] / standard["seconds"])
@@ -127,10 +130,17 @@ def test_likwid_bench_gets_the_widest_kernel_that_the_cpu_has():
 
 
 def test_a_part_of_a_record_is_compared_by_its_own_time_and_bytes():
-    record = json.loads(
-        '{"workload": "crunch", "seconds": 9, "bytes": 90, "upload_bytes": 8,'
-        ' "phases": {"upload": 4}, "functions": [{"name": "c", "seconds": 2, "bytes": 60}]}'
-    )
+    function = {
+        "name": "c",
+        "seconds": 2,
+        "bytes": 60,
+        "start": 0,
+        "end": 2,
+        "reads": [],
+        "writes": [],
+    }
+    whole = {"seconds": 9, "bytes": 90, "rate": 10, "rate_unit": "B/s"}
+    record = typed(run(**whole, upload_bytes=8, phases={"upload": 4}, functions=[function]))
     assert [ours.measure_of(record, part).rate for part in (None, "upload", "c")] == [10, 2, 30]
 
 
@@ -159,8 +169,19 @@ def test_every_pytorch_form_agrees_with_the_host_build(row):
     pytest.importorskip("torch", reason="PyTorch is an optional peer")
     row = replace(row, steps=min(row.steps, 19))
     saved = agreement.our_results(program.find("host"), row, 96)
-    problem = Problem(row.workload, 96, row.steps, row.type, given=saved.inputs)
+    problem = replace(ours.problem_of(program.find("host"), row, 96), given=saved.inputs)
     forms = libraries.load(row.peer)
     for name in forms(problem):
         theirs = libraries.results_of(forms(problem)[name]())
         assert agreement.difference(saved.results, theirs, row.agreement) is None, name
+
+
+def test_a_peer_gets_the_shapes_and_defaults_that_offbench_declares():
+    def problem(name):
+        return ours.problem_of(program.find("host"), rows.select(rows.GPU_ROWS, [name])[0], 24)
+
+    shapes = {k: (a.shape, a.dtype.name) for k, a in problem("matmul-i8").host_arrays().items()}
+    assert shapes == {"A": ((24, 24), "int8"), "B": ((24, 24), "int8")}
+    assert list(problem("crunch").inputs) == ["u", "v", "A"]
+    assert (problem("nbody").host_arrays()["bodies"][:, 4] > 0).all()
+    assert (problem("heat").inputs, problem("fractal").options["iterations"]) == ({}, 500)

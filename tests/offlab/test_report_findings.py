@@ -5,10 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import report_records as made
-from offlab.reporting import peers, report, results, words
-from offlab.reporting.bar_figures import phases_figure
-from offlab.reporting.findings.break_even import crossing
-from offlab.reporting.workload_section import ladder
+from offlab import words
+from offlab.figures.bars import phases_figure
+from offlab.report import outline, peers, results
+from offlab.report.findings.break_even import crossing
+from offlab.report.workload_section import variants_in_order
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def load(tmp_path):
 
 @pytest.fixture
 def find(load):
-    return lambda *folders: {each.title: each for each in report.find(load(*folders))}
+    return lambda *folders: {each.title: each for each in outline.find(load(*folders))}
 
 
 def rows(table):
@@ -87,7 +88,7 @@ def test_the_newest_record_of_a_point_is_used(find):
 def test_cost_of_data_movement(find):
     # Four steps of 2²⁸ items: 5.41 ms of compute, and 64.4 ms for each round trip.
     (row,) = rows(find(made.size_sweep(steps=4))["Cost of data movement"].table)
-    assert (row["compute"], row["link rate"]) == ("5.41 ms", "50.0 GB/s")
+    assert (row["compute"], row["PCIe rate"]) == ("5.41 ms", "50.0 GB/s")
     assert (row["copies at the ends"], row["copy every step"]) == ("12.9×", "48.7×")
 
 
@@ -191,12 +192,19 @@ def test_a_point_with_an_unmeasured_roof_has_no_share(find):
     assert "Distance from the roof" in find([memory_alone, made.run(flops=0)])
 
 
-def test_a_ladder_keeps_each_devices_rungs_at_one_size(load):
+def test_each_devices_variants_are_kept_at_one_size(load):
     sizes = {("gpu", "naive"): [64], ("gpu", "tuned"): [64, 512], ("host", "naive"): [8],
              ("host", "tuned"): [8, 64], ("host", "reference"): [4, 32]}  # fmt: skip
     runs = [made.run(on=on, variant=v, size=n) for (on, v), found in sizes.items() for n in found]
-    rungs = ladder(load(runs).points)
-    assert [rung[0].size for rung in rungs] == [32, 8, 8, 64, 64]
+    found_rows = variants_in_order(load(runs).points)
+    assert [row[0].size for row in found_rows] == [32, 8, 8, 64, 64]
+
+
+def test_a_declared_unit_is_quoted_as_it_is(load):
+    ours = made.peer()
+    ours["peer"]["ours"] = {"seconds": ours["seconds"], "rate": 5e12, "unit": "element/s"}
+    for declared, text in (({}, "10.0 Tflop/s"), ({"rate_unit": "element/s"}, "5.00 Telement/s")):
+        assert peers.compact_table(load([ours | declared]).peers).rows[0][2] == text
 
 
 def test_a_machine_that_ran_another_size_is_not_left_out(load, find):
@@ -204,7 +212,7 @@ def test_a_machine_that_ran_another_size_is_not_left_out(load, find):
     largest = {"Card A": 1000, "Card B": 3000}
     runs = [[made.run(card=card, size=size, data="copy")] for card, size in largest.items()]
     points = load(*runs).points
-    assert {p.machine.name: p.size for rung in ladder(points) for p in rung} == largest
+    assert {p.machine.name: p.size for row in variants_in_order(points) for p in row} == largest
     table = rows(find(*runs)["Cost of data movement"].table)
     assert {row["machine"]: row["size"] for row in table} == {"Card A": "1,000", "Card B": "3,000"}
     labels = [

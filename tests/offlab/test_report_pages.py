@@ -3,10 +3,13 @@
 import base64
 import errno
 import html
+import json
 import os
 import re
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,10 +17,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import report_records as made
-from offlab import program, style
+from offlab import program
 from offlab.cli import main
-from offlab.reporting import document, webpage
-from offlab.units import with_prefix
+from offlab.figures import style
+from offlab.report import document, webpage
+from offlab.words import with_prefix
 
 FIGURE = re.compile(r"\]\(figures/([^)]+)\)")
 README = "# Mine\r\n<!-- peers -->\nold table\n<!-- /peers -->\nThe end.\n"
@@ -54,7 +58,7 @@ def test_findings_come_first_and_machines_stand_side_by_side(full):
 def test_a_workload_that_offlab_has_never_seen_gets_every_figure(full):
     linked = set(FIGURE.findall((full / "report.md").read_text()))
     assert linked == {file.name for file in (full / "figures").iterdir()}
-    kinds = ("size", "block", "ladder", "phases")
+    kinds = ("size", "block", "variants", "phases")
     assert {f"stream-{kind}.{end}" for kind in kinds for end in ("png", "pdf")} <= linked
 
 
@@ -156,6 +160,7 @@ def test_publishing_is_repeatable_and_removes_only_its_own_stale_figures(tmp_pat
     again = [sys.executable, "-m", "offlab", "publish", "--root", tmp_path]
     subprocess.run(again, check=True, env=os.environ | {"PYTHONHASHSEED": "7", "TZ": "UTC-9"})
     assert contents(tmp_path) == first
+    assert ".pdf" not in first[Path("docs/results/measurements.md")].decode()
     readme = first[Path("README.md")].decode()
     assert readme.startswith("# Mine\r\n<!-- peers -->\n\n|")
     assert readme.endswith("| Rival | 388 Gflop/s | 1.25× | 1.50× | 0.625× |\n\n" + README[-25:])
@@ -176,7 +181,7 @@ def test_publishing_needs_the_marks(tmp_path, capsys):
 
 def test_real_records_agree_with_their_report(tmp_path, capsys):
     asked = ("--variant", "all", "--size", "1000,4000", "--repeats", 3)
-    records = program.find("host").call("run", "saxpy", *asked)
+    records = [json.loads(run.text) for run in program.find("host").call("run", "saxpy", *asked)]
     assert write_report(tmp_path, records) == 0
     assert "No GPU was used" in " ".join(capsys.readouterr().out.split())
     text = (tmp_path / "out" / "report.md").read_text()
@@ -185,15 +190,50 @@ def test_real_records_agree_with_their_report(tmp_path, capsys):
             assert with_prefix(record["rates"]["items_per_second"], "element/s") in text
 
 
+def memory_of_tree(pid):
+    """Of a process and its descendants, with each page that they share counted once (PSS)."""
+    try:
+        own = re.search(r"^Pss: +(\d+) kB", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)
+        children = [
+            int(status.parent.name)
+            for status in Path("/proc").glob("[0-9]*/status")
+            if f"\nPPid:\t{pid}\n" in text_if_alive(status)
+        ]
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
+    return (1024 * int(own[1]) if own else 0) + sum(map(memory_of_tree, children))
+
+
+def text_if_alive(path):
+    with suppress(OSError):
+        return path.read_text(errors="replace")
+    return ""
+
+
+def peak_memory(command, output):
+    peak = 0
+    with output.open("w") as file, subprocess.Popen(command, stdout=file) as process:
+        while process.poll() is None:
+            peak = max(peak, memory_of_tree(process.pid))
+            time.sleep(0.1)
+    assert process.returncode == 0
+    return peak
+
+
+def test_the_memory_that_is_measured_includes_child_processes(tmp_path):
+    forking = "import os, time; os.wait() if os.fork() else (b'x' * 10**8, time.sleep(2))"
+    assert peak_memory([sys.executable, "-c", forking], tmp_path / "printed") > 1e8
+
+
 def test_a_hundred_thousand_records_fit_in_a_gigabyte(tmp_path):
     path = made.write_many(tmp_path / "many.jsonl", 100_000)
-    measured = (
-        "import resource, sys; from offlab.cli import main; status = main(sys.argv[1:]);"
-        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss); sys.exit(status)"
+    on_many_cores = (
+        "import os, sys; os.sched_getaffinity = lambda _: range(64);"
+        "from offlab.cli import main; sys.exit(main(sys.argv[1:]))"
     )
-    command = [sys.executable, "-c", measured, "report", path, "--out", tmp_path / "out"]
-    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    command = [sys.executable, "-c", on_many_cores, "report", path, "--out", tmp_path / "out"]
+    peak = peak_memory(command, tmp_path / "printed")
     path.unlink()
-    assert "100,000 passed" in printed
-    assert int(printed.split()[-1]) * 1024 < 1e9
+    assert "100,000 passed" in (tmp_path / "printed").read_text()
+    assert 1e8 < peak < 1e9
     assert (tmp_path / "out" / "report.html").stat().st_size < 2e6

@@ -6,8 +6,7 @@ import os
 import pytest
 from matplotlib.textpath import TextToPath
 
-from offlab import style
-from offlab.reporting import figure_saver
+from offlab.figures import saver, style
 
 
 def bar(height):
@@ -18,7 +17,7 @@ def bar(height):
 
 
 def save_all(stems, workers):
-    figure_saver.save_all([(bar(height), stem) for height, stem in enumerate(stems)], workers)
+    saver.save_all([(bar(height), stem) for height, stem in enumerate(stems)], workers)
 
 
 def contents(folder):
@@ -51,10 +50,10 @@ def test_figures_are_saved_where_no_process_may_be_started(tmp_path, monkeypatch
 
 def test_no_child_is_started_once_memory_is_short(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64))
-    monkeypatch.setattr(figure_saver, "MOST_BYTES", 1e12)
-    assert figure_saver.affordable_workers() == figure_saver.MOST_WORKERS
-    monkeypatch.setattr(figure_saver, "MOST_BYTES", 1e6)
-    assert figure_saver.affordable_workers() == 1
+    monkeypatch.setattr(saver, "MOST_BYTES", 1e12)
+    assert saver.affordable_workers() == saver.MOST_WORKERS
+    monkeypatch.setattr(saver, "MOST_BYTES", 1e6)
+    assert saver.affordable_workers() == 1
 
 
 def test_text_is_laid_out_as_wide_as_a_pdf_draws_it():
@@ -64,3 +63,12 @@ def test_text_is_laid_out_as_wide_as_a_pdf_draws_it():
         text.get_text(), text.get_fontproperties(), ismath=False
     )
     assert text.get_window_extent().width * 72 / figure.dpi == pytest.approx(outline, abs=1)
+
+
+def test_what_a_killed_worker_leaves_is_saved_all_the_same(tmp_path, monkeypatch):
+    parent, save = os.getpid(), style.save
+    monkeypatch.setattr(
+        style, "save", lambda *job: save(*job) if os.getpid() == parent else os._exit(9)
+    )
+    save_all([tmp_path / name for name in "abc"], 2)
+    assert len(contents(tmp_path)) == 6

@@ -88,7 +88,7 @@ def test_an_array_measures_each_point_once_into_files_of_its_own(
     wait_until(slurm.is_empty)
     assert status_of(capsys, out) == {"points": 4, "done": 4}
     assert sorted(map(sizes_in, out.rglob("*.jsonl"))) == [[8], [9], [100, 200]]
-    labels = {(record["study"], record["machine"]) for record in records.read([out])}
+    labels = {(record.study, record.machine) for record in records.read([out])}
     assert labels == {('a "b" `c`', "generic")}
 
 

@@ -1,25 +1,27 @@
 """Files as a release stored them. Later releases must open them, so they are never edited."""
 
-import json
 from pathlib import Path
 
 from offlab import program, records
 from offlab.clusters import site
-from offlab.reporting import report, results
+from offlab.report import outline, results
 from offlab.studies import study
+from offlab.studies.target import Target
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1"
 
 
 def test_records_open_whole_and_give_findings():
     path = FORMAT_1 / "records.jsonl"
-    assert records.read([path]) == [json.loads(line) for line in path.read_text().splitlines()]
-    titles = {finding.title for finding in report.find(results.load([path]))}
+    assert [r.text for r in records.stream([path], keep_text=True)] == path.read_text().splitlines()
+    titles = {finding.title for finding in outline.find(results.load([path]))}
     assert {"Best rates", "Hotspot", "Cost of data movement"} <= titles
 
 
 def test_a_study_keeps_its_points():
-    loaded = study.load(str(FORMAT_1 / "study.toml"), program.find("host").workloads)
+    loaded = study.load(
+        str(FORMAT_1 / "study.toml"), Target("", {"host": program.find("host")}, {})
+    )
     assert [len(sweep.points()) for sweep in loaded.sweeps] == [10, 8, 10, 6, 1]
 
 

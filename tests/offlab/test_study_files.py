@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -10,10 +9,10 @@ from hypothesis import strategies as st
 
 from offlab import program
 from offlab.errors import UsageError
-from offlab.studies import plan, shipped, study, values
-from offlab.studies.machine import Machine
+from offlab.studies import plan, shipped, study
 from offlab.studies.points import Batch, points_of
-from study_helpers import HEADER, write_study
+from offlab.studies.target import Target
+from study_helpers import HEADER, stand_in, write_study
 
 FULL_STUDIES = [name for name in shipped.names("studies") if name != "quick"]
 
@@ -25,7 +24,7 @@ def host():
 
 def points(host, *names):
     """Each point as a dict, on a machine that has a GPU."""
-    machine = Machine("test", {"gpu": host, "host": host}, {})
+    machine = Target("test", {"gpu": host, "host": host}, {})
     plans = plan.make_all([str(name) for name in names], machine)
     found = points_of(batch for each in plans for batch in each.batches)
     return [{"kind": p.kind, "workload": p.workload, **dict(p.values)} for p in found]
@@ -35,12 +34,19 @@ def points(host, *names):
     "text", ["64Ki", "1.1k", "2^10", "1e3:5e3:1e3", "1Ki:1Mi:x4", "3:7", "10:1000:x1.5", "1:9:x1.1"]
 )
 def test_sizes_mean_what_they_mean_to_offbench(host, tmp_path, text):
-    theirs = [r["params"]["size"] for r in host.call("run", "saxpy", "--size", text, "--dry-run")]
+    theirs = [r.size for r in host.call("run", "saxpy", "--size", text, "--dry-run")]
     assert [p["size"] for p in points(host, write_study(tmp_path, {"size": text}))] == theirs
 
 
-def test_a_range_of_fractions_reaches_its_end():
-    assert list(values.numbers("0.1:0.3:0.1", whole=False)) == [0.1, 0.2, 0.3]
+@pytest.mark.parametrize("text", ["2^-3", "0.01:1:x1.1", "0.1:0.3:0.1"])
+def test_fractions_mean_what_they_mean_to_offbench(host, tmp_path, text):
+    theirs = [r.params["alpha"] for r in host.call("run", "saxpy", "--alpha", text, "--dry-run")]
+    assert [p["alpha"] for p in points(host, write_study(tmp_path, {"alpha": text}))] == theirs
+
+
+def test_a_range_of_fractions_reaches_its_end_however_it_is_spaced(host, tmp_path):
+    found = points(host, write_study(tmp_path, {"alpha": " 0.1 : 0.3 :0.1, default"}))
+    assert [p["alpha"] for p in found] == [0.1, 0.2, 0.3, 2]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -62,18 +68,20 @@ def test_a_study_saved_on_windows_in_a_folder_with_spaces(host, tmp_path, encodi
         ({"on": "cpu"}, "on: 'cpu' is not one of gpu, host, best"),
         ({"data": "copied"}, "the nearest is 'copy'"),
         ({"size": []}, "size: the list is empty"),
-        ({"size": 0}, "size: 0 is below the least value"),
+        ({"size": 0}, "size: 0 is too small; the least is 1"),
         ({"size": 1.5}, "size: 1.5 is not a whole number"),
         ({"size": True}, "size: 'True' is not a number"),
-        ({"size": "9:3"}, "does not rise"),
-        ({"size": "1:9:x1"}, "does not rise"),
-        ({"size": "1:9:0"}, "does not rise"),
+        ({"size": "9:3"}, "size: the range ends before it starts"),
+        ({"size": "1:9:x1"}, "size: the range does not advance"),
+        ({"size": "1:9:0"}, "size: the range does not advance"),
         ({"block": "max"}, "block: 'max' is not a number"),
         ({"budget": -1}, "budget: must be a number above 0"),
         ({"repeats": 1.5}, "repeats: must be a whole number"),
         ({"spin": "no"}, "spin: must be true or false"),
         ({"workload": "ceilings", "size": 9}, "unknown key 'size'"),
-        ({"size": "1:1e15"}, "size has more than 10000 values"),
+        ({"size": "1:1e15"}, "size: the range has 1000000000000000 values"),
+        ({"size": list(range(1, 10002))}, "size has 10001 values"),
+        ({"size": "1\x002"}, "size: '1 2' is not a number"),
         ({"size": "1:5000", "steps": "1:5000"}, "25000000 points; a study may have at most 10000"),
     ],
 )
@@ -118,11 +126,11 @@ def test_any_size_gives_points_or_a_usage_error(host, tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "fuzzed.toml"
     path.write_text(f'{HEADER}[[sweep]]\nworkload = "saxpy"\nsize = "{text}"')
     try:
-        (sweep,) = study.load(str(path), host.workloads).sweeps
+        (sweep,) = study.load(str(path), Target("", {"host": host}, {})).sweeps
     except UsageError as error:
         assert "size" in str(error)
     else:
-        assert all(isinstance(size, int) and size >= 1 for size in sweep.axes["size"])
+        assert all(size == int(size) >= 1 for size in sweep.axes["size"])
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -134,7 +142,6 @@ def test_the_rest_of_a_batch_is_exactly_what_is_not_done(data):
     rest = batch.without(done)
     assert len(points_of(rest)) == len(set(points_of(rest)))
     assert set(points_of(rest)) == set(batch.points()) - done
-    assert all(part.axes["size"] == ["max"] or "max" not in part.axes["size"] for part in rest)
 
 
 def test_a_whole_sweep_is_one_call():
@@ -150,13 +157,13 @@ def test_the_reference_runs_once_and_on_the_host(host, tmp_path):
     assert len(found) == 1 + 2 * 2 * 2
 
 
-def test_quick_covers_every_variant_of_every_workload_and_a_users_own(host):
-    extended = replace(host)
-    extended.workloads["mine"] = host.workloads["saxpy"] | {"name": "mine"}
+def test_quick_covers_every_variant_of_every_workload_and_a_users_own(host, tmp_path):
+    twice = """sed '/^{"name":"saxpy"/{p; s/saxpy/mine/}'"""
+    extended = program.find(str(stand_in(tmp_path, 'set -- "${@/#mine/saxpy}"', twice)))
     covered = {(p["workload"], p.get("variant")) for p in points(extended, "quick")}
     assert ("ceilings", None) in covered
     for name, workload in extended.workloads.items():
-        missing = {(name, variant["name"]) for variant in workload["variants"]} - covered
+        missing = {(name, variant.name) for variant in workload.variants} - covered
         assert missing <= {("tiles", "reference")}
 
 
@@ -164,7 +171,7 @@ def test_the_full_studies_put_every_variant_on_every_roofline(host):
     found = [p for p in points(host, *FULL_STUDIES) if p.get("data") == "resident"]
     covered = {(p["workload"], p["variant"], p["kind"], p["threads"]) for p in found}
     for name in {p["workload"] for p in found}:
-        reference, *variants = (variant["name"] for variant in host.workloads[name]["variants"])
+        reference, *variants = (variant.name for variant in host.workloads[name].variants)
         assert (name, reference, "host", 0) in covered
         for variant, place in itertools.product(variants, [("gpu", 0), ("host", 0), ("host", 1)]):
             assert (name, variant, *place) in covered

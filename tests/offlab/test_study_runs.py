@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from offlab import records
-from offlab.studies import machine, plan, shipped
+from offlab.studies import plan, shipped, target
 from offlab.studies.points import Point, points_of
 from study_helpers import (
     fake_gpu,
@@ -48,7 +48,7 @@ def test_several_studies_are_labelled_and_not_measured_twice(tmp_path, out, caps
         assert offlab("run", first, second, "--out", out) == 0
         assert capsys.readouterr().out.count(f"4 points: 4 passed; {measured} measured now") == 2
     for name in ("it's $mine", "tiny"):
-        assert [record["study"] for record in records.read([out / name])] == [name] * 4
+        assert [record.study for record in records.read([out / name])] == [name] * 4
 
 
 def test_a_longer_study_measures_only_what_is_new(tmp_path, out):
@@ -104,7 +104,7 @@ def test_two_machines_with_one_model_of_cpu_do_not_share_records(tmp_path, build
     for card in ("Card A", "Card B", "Card A"):
         fake_gpu(build, card)
         assert offlab("run", study, "--out", out) == 0
-    found = [(r["machine"][-6:], r["device"]["kind"]) for r in records.read([out])]
+    found = [(r.machine[-6:], r.device.kind) for r in records.read([out])]
     assert sorted(found) == [(c, k) for c in ("Card A", "Card B") for k in ("gpu", "host")]
 
 
@@ -113,16 +113,17 @@ def test_the_host_part_alone_counts_towards_the_whole(tmp_path, build, out):
     fake_gpu(build)
     for choice, kinds in (("host", ["host"]), ("auto", ["host", "gpu"])):
         assert offlab("run", study, "--out", out, "--program", choice) == 0
-        assert [record["device"]["kind"] for record in records.read([out])] == kinds
+        assert [record.device.kind for record in records.read([out])] == kinds
 
 
 def test_values_that_offbench_settles_are_not_measured_again(tmp_path, build, out):
-    settle = 'set -- "${@/#max/777}"; [ "$1" != run ] || set -- "$@" --panel-rows 5'
-    stand_in(build, before=settle)
-    study = write_study(tmp_path, {"workload": "crunch", "size": [100, "max"]})
+    stand_in(build, before='[ "$1" != run ] || set -- "$@" --max-seconds 1e-9')
+    study = write_study(tmp_path, {"workload": "crunch", "size": [1e7, "max"]})  # 800 TB
     for _ in range(2):
         assert offlab("run", study, "--out", out) == 0
-        assert sizes_in(out) == [100, 777]
+        in_panels, largest = records.read([out])
+        assert in_panels.params["panel-rows"] > 0
+        assert 0 < largest.size < 1e7
 
 
 def test_a_skipped_point_is_tried_again_only_on_request(tmp_path, out, capsys):
@@ -144,7 +145,7 @@ def test_a_wrong_result_gives_status_1_and_is_measured_again(tmp_path, build, ou
 
 
 def test_a_crash_costs_only_its_own_point(tmp_path, build, out, capsys):
-    stand_in(build, before="[[ $* != *200* ]] || kill -KILL $$")
+    stand_in(build, before="[[ $* != run*200* ]] || kill -KILL $$")
     assert offlab("run", write_study(tmp_path, {"size": SIZES}), "--out", out) == 3
     assert "size=200: offbench ended early: Killed" in capsys.readouterr().err
     assert sizes_in(out) == [100, 300, 400, 500]
@@ -152,7 +153,7 @@ def test_a_crash_costs_only_its_own_point(tmp_path, build, out, capsys):
 
 def test_ceilings_are_kept_whole_or_not_at_all(tmp_path, build, out):
     study = write_study(tmp_path, {"workload": "ceilings"})
-    two = '[ "$1" != ceilings ] || { set -- run saxpy --size 1,2 --repeats 1 --json; cut=$CUT; }'
+    two = '[ "$1" != ceilings ] || { set -- run saxpy --size 1,2 --repeats 1 "${@:2}"; cut=$CUT; }'
     rename = """sed 's/"workload":"saxpy"/"workload":"ceilings"/'; exit ${cut:-0}"""
     for ending, status, sizes in ((9, 3, []), (0, 0, [1, 2]), (0, 0, [1, 2])):
         stand_in(build, f"CUT={ending}; {two}", rename)
@@ -161,7 +162,7 @@ def test_ceilings_are_kept_whole_or_not_at_all(tmp_path, build, out):
 
 
 def test_one_wrong_ceiling_fails_them_all(tmp_path, build, out, capsys):
-    two = '[ "$1" != ceilings ] || set -- run saxpy --size 1,2 --repeats 1 --json'
+    two = '[ "$1" != ceilings ] || set -- run saxpy --size 1,2 --repeats 1 "${@:2}"'
     early_failure = '1s/"pass"/"fail"/; 1s/"date":"2/"date":"1/'
     stand_in(build, two, f"""sed 's/"workload":"saxpy"/"workload":"ceilings"/; {early_failure}'""")
     assert offlab("run", write_study(tmp_path, {"workload": "ceilings"}), "--out", out) == 1
@@ -172,7 +173,7 @@ def test_offbench_answers_each_point_of_the_shipped_studies_once(build, out):
     measure_nothing = """[ "$1" != ceilings ] || exit 0; [ "$1" != run ] || set -- "$@" --dry-run"""
     stand_in(build, measure_nothing)
     fake_gpu(build, before=measure_nothing)
-    here = machine.local("auto")
+    here = target.local("auto")
     offlab("run", *shipped.names("studies"), "--out", out)
     for each in plan.make_all(shipped.names("studies"), here):
         wanted = [point for point in points_of(each.batches) if point.workload != "ceilings"]

@@ -1,6 +1,5 @@
 """Job arrays: writing them, and finding which of their tasks the scheduler still holds."""
 
-import json
 import secrets
 import shlex
 from collections.abc import Callable
@@ -12,9 +11,10 @@ from offlab.clusters.schedulers import SCHEDULERS, Queue
 from offlab.clusters.site import Part, Site
 from offlab.errors import UsageError
 from offlab.program import Program
+from offlab.records.record import CEILINGS
 from offlab.studies import shipped
 from offlab.studies.logbook import Logbook, file_name, load_batches, save_batches
-from offlab.studies.points import CEILINGS, Batch, Point
+from offlab.studies.points import Batch, Point, labels
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(shipped.JOBS / "templates"),
@@ -47,7 +47,6 @@ def write(
     count, kind = task_count(part, batches), batches[0].kind
     # The queue is searched by this name, so a script that is submitted by hand is found too.
     name = f"offlab-{file_name(study)}-{kind}-{secrets.token_hex(3)}"
-    calls = [_call(batch, study, site.name) for batch in batches]
     scripts = []
     for template in SCHEDULERS[site.scheduler].templates:
         script = folder / f"{kind}{Path(template).suffixes[0]}"
@@ -58,8 +57,9 @@ def write(
             part=part,
             program=program.path,
             folder=folder.resolve(),
-            tasks=[calls[task::count] for task in range(count)],
-            has_ceilings=any(call["whole"] for call in calls),
+            tasks=[batches[task::count] for task in range(count)],
+            labels=labels(study, site.name),
+            has_ceilings=any(batch.workload == CEILINGS for batch in batches),
         )
         script.write_text(text, encoding="utf-8", errors="surrogateescape")
         if text.startswith("#!"):
@@ -69,11 +69,6 @@ def write(
         folder / f"{kind}.tasks", batches, name=name, scheduler=site.scheduler, tasks=count
     )
     return scripts[0]
-
-
-def _call(batch: Batch, study: str, site: str) -> dict[str, object]:
-    fields = json.dumps(batch.labels(study, site), separators=(",", ":"))[1:-1]
-    return {"fields": fields, "arguments": batch.arguments(), "whole": batch.workload == CEILINGS}
 
 
 def in_queue(logbook: Logbook, queue_of: Callable[[str], Queue]) -> dict[Point, str]:

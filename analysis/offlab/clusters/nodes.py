@@ -3,7 +3,7 @@
 from offlab import program
 from offlab.clusters.site import Site
 from offlab.errors import MachineError
-from offlab.studies.machine import NO_OFFLOAD, Machine, kind_of, with_host
+from offlab.studies.target import NO_OFFLOAD, Target, kind_of, with_host
 
 
 def part_for(kind: str) -> str:
@@ -11,7 +11,7 @@ def part_for(kind: str) -> str:
     return "gpu" if kind == "gpu" else "host"
 
 
-def of_site(site: Site, choice: str) -> Machine:
+def of_site(site: Site, choice: str) -> Target:
     """Whether the login node has a GPU says nothing of the site, so that is not asked."""
     if choice == "auto":
         offload = program.locate("offload") if "gpu" in site.parts else None
@@ -25,4 +25,4 @@ def of_site(site: Site, choice: str) -> Machine:
     reasons = {"gpu": no_gpu} | {k: why for k, why in absent.items() if k not in site.parts}
     if not programs:
         raise MachineError(f"nothing can run at {site.name}: {'; '.join(reasons.values())}")
-    return Machine(site.name, programs, reasons)
+    return Target(site.name, programs, reasons)

@@ -4,12 +4,11 @@ import getpass
 import re
 import shutil
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from offlab.errors import MachineError
-from offlab.program import child_environment
+from offlab.errors import MachineError, warn
+from offlab.program import run_tool
 
 PATIENCE_SECONDS = 120
 
@@ -40,11 +39,7 @@ class Scheduler:
     def queue(self) -> Queue:
         """Empty, with a warning, away from the cluster; but a queue that fails is an error."""
         if not shutil.which(self.queue_command[0]):
-            print(
-                f"offlab: warning: no {self.queue_command[0]} here, so tasks that are still in "
-                "the queue count as missing",
-                file=sys.stderr,
-            )
+            warn(f"no {self.queue_command[0]} here, so tasks still in the queue count as missing")
             return {}
         command = [word.format(user=getpass.getuser()) for word in self.queue_command]
         rows = (line.split() for line in _call(command).splitlines())
@@ -56,19 +51,8 @@ class Scheduler:
 
 
 def _call(command: list[str], folder: Path | None = None) -> str:
-    # SQUEUE_* variables could hide tasks, which would then be submitted twice.
-    environment = {k: v for k, v in child_environment().items() if not k.startswith("SQUEUE_")}
     try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            env=environment,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=PATIENCE_SECONDS,
-            check=False,
-        )
+        done = run_tool(command, folder, PATIENCE_SECONDS)
     except FileNotFoundError:
         raise MachineError(f"{command[0]} was not found; run this on a login node") from None
     except subprocess.TimeoutExpired:

@@ -16,13 +16,15 @@ import sys
 from dataclasses import dataclass, replace
 
 from offlab import program
+from offlab.commands import _arguments
 from offlab.errors import MachineError, UsageError, WrongResultError
 from offlab.program import Program
-from offlab.records import Record
+from offlab.records import Passed, Record
 from offlab.studies import study, toml_table
 from offlab.studies.calibration import OutOfRangeError, Trial, search
 from offlab.studies.points import Batch, Value
-from offlab.units import with_prefix
+from offlab.studies.target import Target
+from offlab.words import with_prefix
 
 LONGEST_SECONDS = 86_400
 SHORTEST_SECONDS = 1e-9  # a coarse clock may read 0
@@ -43,21 +45,20 @@ class Baseline:
         return self.offbench.call(*self.arguments(value), "--dry-run")[0]
 
     def values(self) -> range:
-        parameters = self.offbench.workloads[self.batch.workload]["parameters"]
-        axis = next(each for each in parameters if each["name"] == self.axis)
-        most = self.preview("max")["params"]["size"] if self.axis == "size" else axis["max"]
-        return range(int(axis["min"]), int(most) + 1)
+        axis = self.offbench.workloads[self.batch.workload].parameter(self.axis)
+        most = self.preview("max").size if self.axis == "size" else int(axis.max or 1)
+        return range(int(axis.min or 1), most + 1)
 
     def work(self, value: int) -> float:
         record = self.preview(value)
-        return float(record["flops"] + record["bytes"]) or value
+        return (record.flops or 0) + (record.bytes or 0) or value
 
     def seconds(self, value: int) -> float:
         record = self.offbench.call(*self.arguments(value), "--budget", 0.05, "--force")[0]
-        if record["status"] != "pass":
-            error = WrongResultError if record["status"] == "fail" else MachineError
-            raise error(f"{self.batch.workload} at {self.axis} {value}: {record['reason']}")
-        seconds = max(float(record["seconds"]), SHORTEST_SECONDS)
+        if not isinstance(record, Passed):
+            error = WrongResultError if record.status == "fail" else MachineError
+            raise error(f"{self.batch.workload} at {self.axis} {value}: {record.reason}")
+        seconds = max(record.seconds, SHORTEST_SECONDS)
         print(f"  {self.axis} {value}: {with_prefix(seconds, 's')}", file=sys.stderr, flush=True)
         return seconds
 
@@ -71,14 +72,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     fixed = parser.add_mutually_exclusive_group()
     fixed.add_argument("--size", help="keep this size, and vary the steps")
     fixed.add_argument("--steps", help="keep these steps, and vary the size")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="NAME=VALUE", help="a workload's own option"
-    )
+    _arguments.add_set(parser)
     parser.add_argument(
         "--tolerance", type=float, default=0.05, help="a share of the time (default: 0.05)"
     )
     parser.add_argument("--json", action="store_true", help="print the answer as JSON")
-    program.add_argument(parser, default="host")
+    _arguments.add_program(parser, default="host")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -99,7 +98,7 @@ def main(args: argparse.Namespace) -> int:
         return 0
     print(
         f"Sequential {args.workload} takes {with_prefix(found.seconds, 's')} at size "
-        f"{fixed['size']}, steps {fixed['steps']}, on {baseline.offbench.info['host']['cpu']}:\n"
+        f"{fixed['size']}, steps {fixed['steps']}, on {baseline.offbench.info.host.cpu}:\n"
         f"  {command}"
     )
     if not within:
@@ -110,12 +109,12 @@ def main(args: argparse.Namespace) -> int:
 def baseline_of(args: argparse.Namespace) -> Baseline:
     offbench = program.find(args.program)
     given = {name: value for name in ("size", "steps") if (value := getattr(args, name))}
-    options = toml_table.table_of("--set", dict(text.partition("=")[::2] for text in args.set))
+    options = toml_table.table_of("--set", _arguments.options_set(args))
     table = toml_table.Table("calibrate", options.entries | given | {"variant": "reference"})
     workload = offbench.workloads[table.choice("workload", args.workload, offbench.workloads)]
-    own = [each["name"] for each in workload["parameters"] if each["own"]]
+    own = [each.name for each in workload.parameters if each.own]
     options.allow_only([toml_table.key_of(name) for name in [*own, "seed"]])
-    batch = study.sweep_of(table, workload, "host")
+    batch = study.sweep_of(table, Target("here", {"host": offbench}, {}), workload.name, "host")
     if math.prod(map(len, batch.axes.values())) > 1:
         raise UsageError("calibrate takes one value for each option, not a list or a range")
     return Baseline(offbench, batch, "steps" if args.size else "size")

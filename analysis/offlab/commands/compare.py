@@ -14,11 +14,9 @@ from pathlib import Path
 
 from offlab import records
 from offlab.errors import UsageError
-from offlab.records import Record
-from offlab.reporting import noise
-from offlab.reporting.comparison import VERDICTS, Comparison, Pair, compare
-from offlab.reporting.document import printable
-from offlab.units import with_prefix
+from offlab.records import noise
+from offlab.records.comparison import VERDICTS, Comparison, Outcome, Pair, compare
+from offlab.words import printable, with_prefix
 
 USUAL = {"steps": 1, "threads": 0}
 
@@ -40,25 +38,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def describe(record: Record) -> str:
+def describe(outcome: Outcome) -> str:
     settings = [
         f"{name}={value}"
-        for name, value in record["params"].items()
+        for name, value in outcome.params.items()
         if value is not None and value != USUAL.get(name)
     ]
-    words = [record["workload"], record["variant"], record["device"]["kind"], record["data"]]
-    if record.get("memory") == "pageable":
-        words.append("pageable")
-    return printable(" ".join(words + settings))
+    pageable = ["pageable"] * (outcome.labels[4] == "pageable")
+    return printable(" ".join([*outcome.labels[:4], *pageable, *settings]))
 
 
-def time_of(record: Record) -> str:
-    passed = record["status"] == "pass"
-    return with_prefix(record["seconds"], "s") if passed else "failed"
+def time_of(outcome: Outcome) -> str:
+    return with_prefix(outcome.seconds, "s") if outcome.seconds else "failed"
 
 
-def device_of(*sides: Record) -> str:
-    return printable(" → ".join(dict.fromkeys(side["device"]["name"] for side in sides)))
+def device_of(*sides: Outcome) -> str:
+    return printable(" → ".join(dict.fromkeys(side.device.name for side in sides)))
 
 
 def row(pair: Pair) -> list[str]:
@@ -109,4 +104,4 @@ def main(args: argparse.Namespace) -> int:
         + f"; not compared: {len(comparison.only_before)} from A, "
         f"{len(comparison.only_after)} from B"
     )
-    return int(args.fail_on_regression and any(pair.regressed for pair in comparison.pairs))
+    return int(args.fail_on_regression and counts["slower"] + counts["fails"] > 0)

@@ -12,10 +12,11 @@ examples:
 import argparse
 from pathlib import Path
 
-from offlab import records, style
+from offlab import records
+from offlab.commands import _terminal
 from offlab.errors import UsageError
-from offlab.explain import terminal
-from offlab.explain.pictures import PICTURES
+from offlab.figures import style
+from offlab.figures.pictures import PICTURES
 from offlab.records import Record
 
 TILE_OPTIONS = ("write", "read", "pad")
@@ -32,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def saving_run(folder: Path, workload: str) -> Record | None:
     """The last run that was checked is the one whose arrays are there."""
     stored = records.read(sorted(folder.glob("*.jsonl")))
-    runs = [run for run in stored if run["workload"] == workload and run["status"] != "skipped"]
+    runs = [run for run in stored if run.workload == workload and run.status != "skipped"]
     return runs[-1] if runs else None
 
 
@@ -40,12 +41,12 @@ def draw(folder: Path, workload: str, args: argparse.Namespace) -> None:
     name, picture = PICTURES[workload]
     run = saving_run(folder, workload)
     given = {key: getattr(args, key) for key in TILE_OPTIONS if getattr(args, key) is not None}
-    figure = picture(folder / name, {**(run["params"] if run else {}), **given})
+    figure = picture(folder / name, {**(run.params if run else {}), **given})
     if run:
-        wrong = "; FAILED its check" if run["status"] == "fail" else ""
-        figure.suptitle(f"{figure.get_suptitle()}\n{run['device']['name']}{wrong}")
+        wrong = "; FAILED its check" if run.status == "fail" else ""
+        figure.suptitle(f"{figure.get_suptitle()}\n{run.device.name}{wrong}")
     prefix = f"{folder.resolve().name}-" if args.out and len(args.folders) > 1 else ""
-    terminal.wrote(style.save(figure, (args.out or folder) / f"{prefix}{workload}"))
+    _terminal.wrote(style.save(figure, (args.out or folder) / f"{prefix}{workload}"))
 
 
 def main(args: argparse.Namespace) -> int:

@@ -13,24 +13,26 @@ import sys
 from pathlib import Path
 
 from offlab import records
+from offlab.commands import _arguments
 from offlab.errors import UsageError
-from offlab.reporting import spreadsheet
-from offlab.reporting.files import replacing
+from offlab.files import replacing
+from offlab.records import spreadsheet
+from offlab.records.storage import record_files
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("records", nargs="+", type=Path, help="record files or folders")
+    _arguments.add_records(parser, "record files or folders", "+")
     parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
     parser.add_argument("--passed", action="store_true", help="only the records that passed")
 
 
 def main(args: argparse.Namespace) -> int:
-    files = records.record_files(args.records)
+    files = record_files(args.records)
     if args.out and args.out.exists() and any(map(args.out.samefile, files)):
         raise UsageError(f"{args.out}: the CSV would overwrite these records")
     with records.in_bulk():
-        wanted = (r for r in records.stream(files) if r["status"] == "pass" or not args.passed)
-        rows = spreadsheet.to_rows(wanted)
+        wanted = records.stream(files, keep_text=True)
+        rows = spreadsheet.to_rows(r for r in wanted if r.status == "pass" or not args.passed)
     if not rows:
         raise UsageError(f"no records to export in {', '.join(map(str, args.records))}")
     if args.out:

@@ -11,61 +11,57 @@ examples:
 
 import argparse
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
-from offlab import program, records, style
+from offlab import program, records
+from offlab.commands import _arguments, _terminal
 from offlab.errors import UsageError
-from offlab.explain import likwid_records, stored, terminal
-from offlab.explain.advice import times
-from offlab.explain.counters_figure import counters_figure, intensities
-from offlab.explain.roofs import in_panels
-from offlab.records import Record
-from offlab.units import with_prefix
+from offlab.figures import style
+from offlab.figures.counters import counters_figure, intensities
+from offlab.profilers import likwid_records
+from offlab.records import Passed, Record
+from offlab.records.record import Counters, Counts, Region
+from offlab.words import three_digits, times, with_prefix
 
 SIZE = 10_000
 AGREEMENT = 1.25  # the factor within which observed traffic matches the model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    terminal.add_records(parser, "stored counts to show again")
-    terminal.add_out(parser, "results/likwid")
-    parser.add_argument("--size", type=terminal.count, help=f"N (default for a run: {SIZE})")
+    _arguments.add_records(parser, "stored counts to show again")
+    _arguments.add_out(parser, "results/likwid")
+    parser.add_argument("--size", type=_arguments.count, help=f"N (default for a run: {SIZE})")
     parser.add_argument("--repeats", type=int, default=3, help="timed runs a group (default: 3)")
     parser.add_argument(
         "--import", dest="files", type=Path, nargs="+", action="extend", metavar="FILE",
         help="likwid-perfctr's table or CSV output, made elsewhere",
     )  # fmt: skip
-    program.add_argument(parser, "likwid")
+    _arguments.add_program(parser, "likwid")
 
 
 def cell(value: float | None, unit: str, absent: str = "unavailable") -> str:
     if value is None:
         return absent
-    return with_prefix(value, unit) if unit else terminal.three_digits(value)
+    return with_prefix(value, unit) if unit else three_digits(value)
 
 
-def table_rows(region: Record) -> list[list[str]]:
-    columns = (("flops", "flop"), ("bytes", "B"), ("intensity", ""))
-    observed = [cell(region.get(key), unit) for key, unit in columns]
-    rows = [[region["name"], cell(region.get("seconds"), "s"), "observed", *observed]]
-    if model := region.get("model"):
-        rows.append(
-            [
-                "",
-                "",
-                "modelled",
-                *(cell(model.get(k), u, "needs --size") for k, u in columns),
-            ]
-        )
-    return rows
+def cells(counts: Counts, absent: str) -> list[str]:
+    columns = ((counts.flops, "flop"), (counts.bytes, "B"), (counts.intensity, ""))
+    return [cell(value, unit, absent) for value, unit in columns]
 
 
-def traffic_note(region: Record) -> str | None:
-    least = (region.get("model") or {}).get("bytes")
-    if not (least and region.get("bytes")):
+def table_rows(region: Region) -> Iterator[list[str]]:
+    yield [region.name, cell(region.seconds, "s"), "observed", *cells(region, "unavailable")]
+    if region.model:
+        yield ["", "", "modelled", *cells(region.model, "needs --size")]
+
+
+def traffic_note(region: Region) -> str | None:
+    if not (region.model and region.model.bytes and region.bytes):
         return None
-    ratio = region["bytes"] / least
-    start = f"{region['name']} moved {ratio:.2f} times the model's least traffic"
+    ratio = region.bytes / region.model.bytes
+    start = f"{region.name} moved {ratio:.2f} times the model's least traffic"
     if ratio > AGREEMENT:
         return (
             f"{start}: up to {times(ratio)} could be saved, unless the counters, which cover the "
@@ -76,43 +72,38 @@ def traffic_note(region: Record) -> str | None:
     return f"{start}, so the model holds."
 
 
-def notes(record: Record) -> list[str]:
-    regions = record["counters"]["regions"]
-    missing = dict.fromkeys(
-        region.get("unavailable") for region in regions if region.get("unavailable")
-    )
-    found = [f"Unavailable: {reason}" for reason in missing]
-    if record["counters"]["source"] == "modelled":
+def notes(record: Record, counters: Counters) -> list[str]:
+    missing = dict.fromkeys(region.unavailable for region in counters.regions)
+    found = [f"Unavailable: {reason}" for reason in missing if reason]
+    if counters.source == "modelled":
+        return [*found, "The times are measured. The counts are modelled, not observed."]
+    if isinstance(record, Passed) and record.phases.produce:
         return [
             *found,
-            "The times are measured. The counts are modelled, not observed.",
+            "The input was made in panels, and its reader's counts include making them.",
         ]
-    if in_panels(record):
-        return [
-            *found,
-            "A was made in panels, and function_c's counts include making them.",
-        ]
-    return found + list(filter(None, map(traffic_note, regions)))
+    return found + list(filter(None, map(traffic_note, counters.regions)))
 
 
 def show(record: Record, stem: Path) -> None:
-    counters, size = record["counters"], record["params"].get("size")
-    groups = f" from {', '.join(counters['groups'])}" if counters["groups"] else ""
-    where = record["device"]["name"] + (f", N = {size:,}" if size else "")
-    print(f"{where}: {counters['source']} counts{groups}, for one call of each region\n")
-    rows = [row for region in counters["regions"] for row in table_rows(region)]
+    if not (counters := record.counters):
+        return
+    groups = f" from {', '.join(counters.groups)}" if counters.groups else ""
+    where = record.device.name + f", N = {record.size:,}" * bool(record.size)
+    print(f"{where}: {counters.source} counts{groups}, for one call of each region\n")
+    rows = [row for region in counters.regions for row in table_rows(region)]
     headers = ("region", "time", "counts", "flops", "memory traffic", "flop/byte")
-    print(terminal.table(rows, headers, "lrlrrr"), end="\n\n")
-    for note in notes(record):
+    print(_terminal.table(rows, headers, "lrlrrr"), end="\n\n")
+    for note in notes(record, counters):
         print(textwrap.fill(note, 100))
-    if any(any(intensities(region).values()) for region in counters["regions"]):
-        terminal.wrote(style.save(counters_figure(record), stem))
+    if any(any(intensities(region).values()) for region in counters.regions):
+        _terminal.wrote(style.save(counters_figure(record, counters), stem))
 
 
 def show_stored(args: argparse.Namespace) -> int:
     if args.files or args.size:
         raise UsageError("--import and --size make a new record; leave them out with RECORDS")
-    found = [record for record in stored.read(args.records) if record.get("counters")]
+    found = [record for record in records.read(args.records) if record.counters]
     if not found:
         raise UsageError("no record holds counters; make some with `offlab likwid`")
     for number, record in enumerate(found, 1):
@@ -126,12 +117,15 @@ def show_stored(args: argparse.Namespace) -> int:
 def main(args: argparse.Namespace) -> int:
     if args.records:
         return show_stored(args)
-    terminal.prepare_folder(args.out)
+    _terminal.prepare_folder(args.out)
     if args.files:
-        record = likwid_records.imported(args.files, args.size)
+        offbench = (
+            program.locate("host") if args.program == "likwid" else program.find(args.program)
+        )
+        record = likwid_records.imported(args.files, args.size, offbench)
     else:
-        record = likwid_records.measure(args.program, args.size or SIZE, args.repeats, args.out)
+        size = args.size or SIZE
+        record = likwid_records.measure(args.program, "crunch", size, args.repeats, args.out)
     records.append(args.out / "records.jsonl", record)
-    if "counters" in record:
-        show(record, args.out / "intensity")
-    return terminal.exit_status([record])
+    show(record, args.out / "intensity")
+    return _terminal.exit_status([record])

@@ -16,14 +16,15 @@ import time
 from pathlib import Path
 
 from offlab import program, records
+from offlab.commands import _arguments, _terminal
 from offlab.errors import MachineError
-from offlab.explain import terminal
+from offlab.model.roofs import roof_label
 from offlab.peers import rows
 from offlab.peers.comparison import Comparer, shrunk
 from offlab.peers.libraries import MissingPeerError
 from offlab.peers.ours import Ours
-from offlab.records import Record
-from offlab.units import with_prefix
+from offlab.records.record import Peer
+from offlab.words import quantity, with_prefix
 
 BUDGET_SECONDS, SMALL_BUDGET_SECONDS = 0.3, 0.003
 HEADERS = (
@@ -34,39 +35,40 @@ HEADERS = (
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rows", nargs="*", metavar="ROW", help="(default: all of the device's)")
-    program.add_argument(parser)
+    _arguments.add_program(parser)
     parser.add_argument("--out", type=Path, metavar="FILE", help="append the records to this file")
     parser.add_argument("--small", action="store_true", help="tiny sizes, to try the set-up")
     parser.add_argument(
-        "--quick", action="store_true", help="leave out agreement, odd sizes and standard rungs"
+        "--quick", action="store_true", help="leave out agreement, odd sizes and standard variants"
     )
 
 
-def cells(peer: Record) -> list[str]:
-    ratio, ours = peer["ratio"], peer["ours"]
-    standard, ceiling, odd = peer["standard"], peer["ceiling"], peer["odd"]
+def cells(peer: Peer) -> list[str]:
+    assert peer.ours and peer.goal
+    ratio, ours = peer.ratio, peer.ours
+    standard, ceiling, odd = peer.standard, peer.ceiling, peer.odd
     return [
-        peer["row"],
-        peer["name"],
-        with_prefix(peer["seconds"], "s"),
-        with_prefix(ours["seconds"], "s"),
-        with_prefix(ours["rate"], ours["unit"]),
+        peer.row,
+        peer.name,
+        quantity(peer.seconds, "s"),
+        with_prefix(ours.seconds, "s"),
+        with_prefix(ours.rate, ours.unit),
         f"{ratio:.3f}" if ratio else "-",
-        f"{peer['goal']:g} {'met' if ratio and ratio >= peer['goal'] else 'missed'}",
-        {True: "yes", False: "NO", None: "-"}[peer["agrees"]],
-        f"{standard['ratio']:.2f} {standard['variant']}" if standard and ratio else "-",
-        f"{ceiling['share']:.0%} of {ceiling['name']}" if ceiling else "-",
-        f"{odd['kept']:.0%}" if odd else "-",
+        f"{peer.goal:g} {'met' if ratio and ratio >= peer.goal else 'missed'}",
+        {True: "yes", False: "NO", None: "-"}[peer.agrees],
+        f"{standard.ratio:.2f} {standard.variant}" if standard and ratio else "-",
+        f"{ceiling.share:.0%} of {roof_label(ceiling.name)}" if ceiling else "-",
+        f"{odd.kept:.0%}" if odd else "-",
     ]
 
 
-def tell_progress(peer: Record, elapsed: float) -> None:
-    forms = "; ".join(f"{name} {with_prefix(time, 's')}" for name, time in peer["forms"].items())
-    ours = with_prefix(peer["ours"]["seconds"], "s")
-    print(f"[{elapsed:3.0f} s] {peer['row']}: ours {ours}; {forms}", file=sys.stderr, flush=True)
+def tell_progress(peer: Peer, elapsed: float) -> None:
+    forms = "; ".join(f"{name} {with_prefix(time, 's')}" for name, time in peer.forms.items())
+    ours = quantity(peer.ours.seconds if peer.ours else None, "s")
+    print(f"[{elapsed:3.0f} s] {peer.row}: ours {ours}; {forms}", file=sys.stderr, flush=True)
 
 
-def compare_all(comparer: Comparer, chosen: list[rows.Row], out: Path | None) -> list[Record]:
+def compare_all(comparer: Comparer, chosen: list[rows.Row], out: Path | None) -> list[Peer]:
     start = time.monotonic()
     comparer.prepare(chosen)
     peers = []
@@ -81,17 +83,18 @@ def compare_all(comparer: Comparer, chosen: list[rows.Row], out: Path | None) ->
             continue
         if out:
             records.append(out, record)
-        tell_progress(record["peer"], time.monotonic() - start)
-        peers.append(record["peer"])
+        assert record.peer
+        tell_progress(record.peer, time.monotonic() - start)
+        peers.append(record.peer)
     return peers
 
 
 def main(args: argparse.Namespace) -> int:
     offbench = program.find(args.program)
-    if not offbench.info["usable"]:
-        raise MachineError(offbench.info["reason"])
-    device = offbench.info["device"]
-    chosen = rows.select(rows.CPU_ROWS if device["kind"] == "host" else rows.GPU_ROWS, args.rows)
+    if not offbench.info.usable:
+        raise MachineError(offbench.info.reason)
+    device = offbench.info.device
+    chosen = rows.select(rows.CPU_ROWS if device.kind == "host" else rows.GPU_ROWS, args.rows)
     if args.out:  # fail now, not after the first row
         args.out.parent.mkdir(parents=True, exist_ok=True)
         args.out.open("ab").close()
@@ -99,5 +102,5 @@ def main(args: argparse.Namespace) -> int:
     comparer = Comparer(Ours(offbench, budget), args.quick)
     peers = compare_all(comparer, [shrunk(row) if args.small else row for row in chosen], args.out)
     if peers:
-        print(f"{device['name']}\n{terminal.table(map(cells, peers), HEADERS, 'llrrrrlllll')}")
+        print(f"{device.name}\n{_terminal.table(map(cells, peers), HEADERS, 'llrrrrlllll')}")
     return 1 if comparer.wrong else 3 if comparer.incomplete else 0

@@ -9,9 +9,9 @@ import argparse
 from pathlib import Path
 
 from offlab.errors import UsageError
-from offlab.reporting import output, peers, report, results
-from offlab.reporting.document import table_markdown
-from offlab.reporting.files import write_text
+from offlab.files import write_text
+from offlab.report import outline, output, peers, results
+from offlab.report.document import table_markdown
 
 OPENING, CLOSING = "<!-- peers -->", "<!-- /peers -->"
 
@@ -32,7 +32,8 @@ def main(args: argparse.Namespace) -> int:
     readme, page = args.root / "README.md", args.root / "docs" / "results" / "measurements.md"
     found = results.load([args.root / "analysis" / "records"])
     before, after = around_table(readme)
-    output.write_markdown(report.blocks(found, report.find(found)), page)
+    # The PDFs are made, but git does not keep them.
+    output.write_markdown(outline.blocks(found, outline.find(found)), page, link_pdfs=False)
     compared = peers.by_kind(found).get("GPU")
     table = (
         table_markdown(peers.compact_table(compared)) if compared else "No GPU peer is on record."

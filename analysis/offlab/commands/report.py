@@ -9,23 +9,17 @@ file. Records from several machines appear side by side.
 
 import argparse
 import textwrap
-from pathlib import Path
 
-from offlab.reporting import output, report, results, webpage
-from offlab.reporting.document import printable
-from offlab.reporting.files import write_text
+from offlab.commands import _arguments
+from offlab.files import write_text
+from offlab.report import outline, output, results, webpage
+from offlab.words import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("records", nargs="+", type=Path, help="record files or folders")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default=Path("results/report"),
-        metavar="DIR",
-        help="default: %(default)s",
-    )
-    parser.add_argument("--title", default=report.TITLE, help="default: %(default)s")
+    _arguments.add_records(parser, "record files or folders", "+")
+    _arguments.add_out(parser, "results/report")
+    parser.add_argument("--title", default=outline.TITLE, help="default: %(default)s")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -33,11 +27,11 @@ def main(args: argparse.Namespace) -> int:
     for path in (markdown, page):
         output.earlier_text(path)
     found = results.load(args.records)
-    findings = report.find(found)
-    text = output.write_markdown(report.blocks(found, findings, args.title), markdown)
+    findings = outline.find(found)
+    text = output.write_markdown(outline.blocks(found, findings, args.title), markdown)
     write_text(page, webpage.render(text, args.title, args.out) + output.MARK)
     summaries = [f"{each.title}: {each.summary}" for each in findings if each.summary]
-    for line in (report.overview(found), *summaries):
+    for line in (outline.overview(found), *summaries):
         print(textwrap.fill(printable(line), 100, subsequent_indent="  "))
     print(f"\nWrote {page} and {markdown}")
     return 0

@@ -15,29 +15,21 @@ import textwrap
 from collections import Counter
 from dataclasses import asdict
 
-from offlab import style
-from offlab.errors import UsageError
-from offlab.explain import stored, terminal
-from offlab.explain.advice import percent
-from offlab.explain.ceilings import device_of
-from offlab.explain.roofline_figure import functions_figure, roofline_figure
-from offlab.explain.roofs import (
-    Placement,
-    Roofs,
-    function_placements,
-    least_times,
-    machines,
-    placements,
-    roofs_for,
-    timed_runs,
-)
-from offlab.records import Record
-from offlab.units import with_prefix
+from offlab import records
+from offlab.commands import _arguments, _terminal
+from offlab.errors import UsageError, warn
+from offlab.figures import style
+from offlab.figures.roofline import roofline_figure
+from offlab.model.placement import NAMES_IN_JSON, Placement, function_placements, placements
+from offlab.model.roofs import Roofs, device_of, measured_roofs, roofs_for
+from offlab.records import Passed
+from offlab.records.selection import timed_runs
+from offlab.words import percent, three_digits, with_prefix
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    terminal.add_records(parser, "files or folders of records", "+")
-    terminal.add_out(parser, "results/roofline")
+    _arguments.add_records(parser, "files or folders of records", "+")
+    _arguments.add_out(parser, "results/roofline")
     parser.add_argument("--workload", help="show this workload alone")
     parser.add_argument("--json", action="store_true", help="print a JSON line for each point")
     parser.add_argument(
@@ -51,60 +43,60 @@ def print_points(points: list[Placement]) -> None:
     rows = [
         (
             point.label,
-            f"{point.record['params']['size']:,}",
-            with_prefix(point.record["seconds"], "s"),
-            terminal.three_digits(point.intensity),
-            point.ceiling.name,
+            f"{point.record.size:,}",
+            with_prefix(point.record.seconds, "s"),
+            three_digits(point.intensity),
+            point.ceiling.label,
             percent(point.share),
             "UNEXPLAINED" if point.unexplained else point.bound,
         )
         for point in points
     ]
     headers = ("point", "size", "time", "flop/byte", "roof", "share", "bound")
-    print(terminal.table(rows, headers, "lrrrlrl"), end="\n\n")
+    print(_terminal.table(rows, headers, "lrrrlrl"), end="\n\n")
     for point in points:
         print(textwrap.fill(f"{point.label}: {point.advice}", 100, subsequent_indent="    "))
     print()
 
 
 def print_device(roofs: Roofs, *groups: list[Placement]) -> None:
-    measured = (f"{c.name} {with_prefix(c.value, c.unit)}" for c in roofs.ceilings.values())
+    measured = (f"{c.label} {with_prefix(c.value, c.unit)}" for c in roofs.ceilings.values())
     print(f"== {roofs.title}\n{textwrap.fill('Ceilings: ' + ', '.join(measured), 100)}\n")
     for points in filter(None, groups):
         print_points(points)
 
 
 def as_json(point: Placement, roofs: Roofs) -> str:
-    fields = ("label", "share", "bound", "reason", "unexplained", "advice")
-    return json.dumps(
-        {
-            "device": roofs.title,
-            **{key: point.record[key] for key in ("params", "seconds", "flops", "bytes")},
-            **{name: getattr(point, name) for name in fields},
-            "ceiling": asdict(point.ceiling),
-        }
-    )
+    measured = {key: getattr(point.record, key) for key in ("params", "seconds", "flops", "bytes")}
+    found = {k: getattr(point, k) for k in ("label", "share", "reason", "unexplained", "advice")}
+    found |= {
+        "bound": NAMES_IN_JSON.get(point.bound, point.bound),
+        "ceiling": asdict(point.ceiling),
+    }
+    return json.dumps({"device": roofs.title} | measured | found)
 
 
-def warn_of_runs_without_roofs(runs: list[Record], devices: list[Roofs]) -> None:
-    def covered(run: Record) -> bool:
-        roofs = roofs_for(run, devices)
-        return bool(roofs and least_times(run, roofs))
-
-    for title, count in Counter(device_of(run).title for run in runs if not covered(run)).items():
-        terminal.warn(f"no roof was measured for {count} of the runs on {title}; they are left out")
+def check_runs(runs: list[Passed], devices: list[Roofs]) -> None:
+    without_roofs: Counter[str] = Counter()
+    for run in runs:
+        if run.flops is None or run.bytes is None:
+            raise UsageError(f"a record of {run.workload} {run.variant} lacks its flops or bytes")
+        if not ((roofs := roofs_for(run, devices)) and roofs.least_times(run)):
+            without_roofs[device_of(run).title] += 1
+    for title, count in without_roofs.items():
+        warn(f"no roof was measured for {count} of the runs on {title}; they are left out")
 
 
 def main(args: argparse.Namespace) -> int:
-    found = stored.read(args.records)
-    devices = machines(found)
+    found = records.read(args.records)
+    devices = measured_roofs(found)
     if not devices:
         raise UsageError("no ceilings in these records; add some with `offbench ceilings --out F`")
-    runs = [run for run in timed_runs(found) if args.workload in (None, run["workload"])]
+    runs = [point for point in timed_runs(found) if args.workload in (None, point.case.workload)]
     if args.workload and not runs:
         raise UsageError(f"no verified run of {args.workload!r} in these records")
-    terminal.prepare_folder(args.out)
-    warn_of_runs_without_roofs(runs, devices)
+    check_runs([point.record for point in runs], devices)
+    _terminal.prepare_folder(args.out)
     unexplained = False
     for roofs in devices:
         variants, functions = placements(runs, roofs), function_placements(runs, roofs)
@@ -114,9 +106,9 @@ def main(args: argparse.Namespace) -> int:
                 print(as_json(point, roofs))
         else:
             print_device(roofs, variants, functions)
-        figures = {"roofline": roofline_figure} | (
-            {"functions": functions_figure} if functions else {}
-        )
-        for name, draw in figures.items():
-            terminal.wrote(style.save(draw(runs, roofs), args.out / f"{name}-{roofs.slug}"))
+        figures = {"roofline": roofline_figure(variants, roofs)}
+        if functions:
+            figures["functions"] = roofline_figure(functions, roofs, "Roofline by function")
+        for name, figure in figures.items():
+            _terminal.wrote(style.save(figure, args.out / f"{name}-{roofs.slug}"))
     return int(args.strict and unexplained)

@@ -13,27 +13,28 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 
-from offlab import program
+from offlab.commands import _arguments
 from offlab.records import Record
-from offlab.studies import machine, options, plan, shipped
+from offlab.studies import plan, shipped, target
 from offlab.studies.logbook import Logbook, settled, tally
-from offlab.studies.machine import Machine
 from offlab.studies.plan import Plan
-from offlab.studies.points import counted, describe, points_of, remaining
+from offlab.studies.points import describe, points_of, remaining
 from offlab.studies.runner import Runner
+from offlab.studies.target import Target
+from offlab.words import counted
 
 OUTCOMES = {"pass": "passed", "skipped": "skipped", "fail": "FAILED", "missing": "MISSING"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_studies(parser)
-    program.add_argument(parser)
+    _arguments.add_studies(parser)
+    _arguments.add_program(parser)
     parser.add_argument("--dry-run", action="store_true", help="list the points; run nothing")
     parser.epilog = f"shipped studies: {', '.join(shipped.names('studies'))}"
 
 
 def main(args: argparse.Namespace) -> int:
-    here = machine.local(args.program)
+    here = target.local(args.program)
     plans = plan.make_all(args.studies, here)
     print(introduction(here), flush=True)
     statuses = set()
@@ -51,12 +52,12 @@ def main(args: argparse.Namespace) -> int:
     return min(statuses - {0}, default=0)
 
 
-def introduction(here: Machine) -> str:
+def introduction(here: Target) -> str:
     info = here.programs[here.best].info
     if here.best == "gpu":
-        return f"Running on the GPU ({info['device']['name']}) and the CPU ({info['host']['cpu']})."
+        return f"Running on the GPU ({info.device.name}) and the CPU ({info.host.cpu})."
     where = "an emulated device on the CPU" if here.best == "emulated" else "the CPU"
-    return f"Running on {where} ({info['host']['cpu']}), as {here.why_not('gpu').rstrip('.')}."
+    return f"Running on {where} ({info.host.cpu}), as {here.why_not('gpu').rstrip('.')}."
 
 
 def list_points(study: Plan, logbook: Logbook, retry_skipped: bool) -> None:
@@ -71,7 +72,7 @@ def list_points(study: Plan, logbook: Logbook, retry_skipped: bool) -> None:
     )
 
 
-def measure(study: Plan, here: Machine, logbook: Logbook, retry_skipped: bool) -> int:
+def measure(study: Plan, here: Target, logbook: Logbook, retry_skipped: bool) -> int:
     start = time.monotonic()
     logbook.save_plan(study.batches)
     points, earlier = points_of(study.batches), logbook.latest()
@@ -89,15 +90,15 @@ def measure(study: Plan, here: Machine, logbook: Logbook, retry_skipped: bool) -
     return 1 if counts["fail"] else 3 if counts["missing"] else 0
 
 
-def warn_of_other_builds(study: str, here: Machine, kept: Iterable[Record]) -> None:
+def warn_of_other_builds(study: str, here: Target, kept: Iterable[Record]) -> None:
     current = here.programs[here.best]
     # A second uncommitted edit, or one to a workload of your own, shows only in the program's age.
     built = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(current.path.stat().st_mtime))
     stale: Counter[str] = Counter()
     for record in kept:
-        if record["build"]["commit"] != current.info["build"]["commit"]:
+        if record.build.commit != current.info.build.commit:
             stale["at another commit of offbench"] += 1
-        elif (record.get("date") or built) < built:
+        elif (record.date or built) < built:
             stale["before offbench was last built or copied"] += 1
     for when, count in stale.items():
         print(

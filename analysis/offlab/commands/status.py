@@ -17,8 +17,8 @@ from pathlib import Path
 from tabulate import tabulate
 
 from offlab.clusters import jobs, schedulers
+from offlab.commands import _arguments
 from offlab.errors import MachineError, UsageError
-from offlab.studies import options
 from offlab.studies.logbook import Logbook, load_batches
 from offlab.studies.points import describe
 
@@ -40,7 +40,7 @@ class Progress:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("studies", nargs="*", metavar="STUDY", help="(default: all under DIR)")
-    options.add_out(parser)
+    _arguments.add_out(parser, "results", "a study's records are under DIR/STUDY")
     parser.add_argument("--site", help="only what was submitted to this site")
     shape = parser.add_mutually_exclusive_group()
     shape.add_argument("--missing", action="store_true", help="list the missing and failed points")
@@ -105,7 +105,7 @@ def progress(plan_file: Path, queue_of: Callable[[str], schedulers.Queue]) -> Pr
     logbook = Logbook(plan_file.parent, machine)
     otherwise = "running" if logbook.is_held() else "missing"
     waiting = jobs.in_queue(logbook, queue_of)
-    states = {point: OF_RECORD[record["status"]] for point, record in logbook.latest().items()}
+    states = {point: OF_RECORD[record.status] for point, record in logbook.latest().items()}
     # A failed point that was submitted again is on its way.
     states |= {p: state for p, state in waiting.items() if states.get(p, "failed") == "failed"}
     singles = (single for batch in batches for single in batch.one_by_one())

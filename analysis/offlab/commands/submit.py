@@ -13,18 +13,19 @@ import functools
 import shlex
 from pathlib import Path
 
-from offlab import program
 from offlab.clusters import jobs, nodes, schedulers, site
 from offlab.clusters.site import Site
-from offlab.studies import options, plan, shipped
+from offlab.commands import _arguments
+from offlab.studies import plan, shipped
 from offlab.studies.logbook import Logbook, settled
-from offlab.studies.machine import Machine
 from offlab.studies.plan import Plan
-from offlab.studies.points import Batch, counted, points_of, remaining
+from offlab.studies.points import Batch, points_of, remaining
+from offlab.studies.target import Target
+from offlab.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_studies(parser)
+    _arguments.add_studies(parser)
     sites = ", ".join(shipped.names("sites"))
     parser.add_argument("--site", required=True, help=f"{sites}, or a .toml file")
     parser.add_argument("--account", help="the account to charge")
@@ -34,25 +35,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the most tasks in an array (default: the site's)",
     )
-    program.add_argument(parser)
+    _arguments.add_program(parser)
     parser.add_argument("--dry-run", action="store_true", help="write the scripts; submit nothing")
 
 
 def main(args: argparse.Namespace) -> int:
     profile = site.load(args.site, args.account, args.max_tasks)
-    machine = nodes.of_site(profile, args.program)
-    plans = plan.make_all(args.studies, machine)
+    target = nodes.of_site(profile, args.program)
+    plans = plan.make_all(args.studies, target)
     if profile.note:
         print(f"{profile.name}: {profile.note}")
-    if "gpu" in machine.programs and profile.parts["gpu"].shared_gpu:
+    if "gpu" in target.programs and profile.parts["gpu"].shared_gpu:
         print(f"{profile.name}: other jobs may share the GPU, and slow it (shared_gpu is set)")
     for study in plans:
         for sentence in study.not_run:
             print(f"{study.study}: {sentence}")
-        logbook = Logbook(args.out / study.study, machine.name)
+        logbook = Logbook(args.out / study.study, target.name)
         with logbook.held():
             if missing := find_missing(study, logbook, args.retry_skipped):
-                send(study.study, missing, profile, machine, jobs.new_folder(logbook), args.dry_run)
+                send(study.study, missing, profile, target, jobs.new_folder(logbook), args.dry_run)
     return 0 if all(study.batches for study in plans) else 3
 
 
@@ -71,13 +72,13 @@ def find_missing(study: Plan, logbook: Logbook, retry_skipped: bool) -> list[Bat
 
 
 def send(
-    study: str, missing: list[Batch], profile: Site, machine: Machine, folder: Path, dry_run: bool
+    study: str, missing: list[Batch], profile: Site, target: Target, folder: Path, dry_run: bool
 ) -> None:
     scheduler = schedulers.SCHEDULERS[profile.scheduler]
     for kind in dict.fromkeys(batch.kind for batch in missing):
         batches = [batch for batch in missing if batch.kind == kind]
         part = profile.parts[nodes.part_for(kind)]
-        script = jobs.write(folder, study, profile, part, machine.programs[kind], batches)
+        script = jobs.write(folder, study, profile, part, target.programs[kind], batches)
         tasks = counted(jobs.task_count(part, batches), "task")
         what = f"{study}: {counted(len(points_of(batches)), f'{kind} point')} in {tasks}"
         if dry_run:

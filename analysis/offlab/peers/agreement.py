@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from offlab.peers.ours import run_arguments, verified
-from offlab.peers.problem import Arrays, Problem
+from offlab.peers.ours import problem_of, run_arguments, verified
+from offlab.peers.problem import Arrays
 from offlab.peers.rows import Agreement, Row
 from offlab.program import Program
 
@@ -21,7 +21,7 @@ class Saved:
 
 
 def our_results(program: Program, row: Row, size: int) -> Saved:
-    inputs = Problem(row.workload, size, type=row.type).host_arrays()
+    inputs = problem_of(program, row, size).host_arrays()
     with tempfile.TemporaryDirectory(prefix="offlab-peers-") as folder:
         given, saved = Path(folder, "given"), Path(folder, "saved")
         given.mkdir()

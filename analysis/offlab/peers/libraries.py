@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from offlab.explain.terminal import warn
+from offlab.errors import warn
 from offlab.peers.problem import Arrays, Form, Forms, Problem
 from offlab.peers.rows import Library
 

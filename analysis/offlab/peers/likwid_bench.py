@@ -3,16 +3,14 @@
 import math
 import re
 import shutil
-import subprocess
 from functools import cache
 from pathlib import Path
 
-from offlab.errors import MachineError
-from offlab.explain.terminal import warn
+from offlab.errors import MachineError, warn
 from offlab.peers.libraries import MissingPeerError
 from offlab.peers.ours import Measure
 from offlab.peers.rows import Likwid
-from offlab.program import child_environment
+from offlab.program import run_tool
 
 # A kernel's ending and the CPU flags that it needs, the widest first.
 INSTRUCTION_SETS: tuple[tuple[str, set[str]], ...] = (
@@ -30,14 +28,7 @@ PEAK_FLOPS_PER_BYTE = 30 / 8  # of the FMA kernels; it only sets the length of t
 def bench(*arguments: object) -> str:
     if not shutil.which("likwid-bench"):
         raise MissingPeerError("likwid-bench is not on PATH")
-    done = subprocess.run(
-        ["likwid-bench", *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        errors="replace",
-        env=child_environment(),
-        check=False,
-    )
+    done = run_tool(["likwid-bench", *arguments])
     if done.returncode:
         raise MachineError(f"likwid-bench ended with {done.returncode}: {done.stderr.strip()}")
     return done.stdout
@@ -62,12 +53,12 @@ def rate_in(output: str, label: str) -> float:
 
 def seconds_for(kernel: str, ours: Measure, budget: float) -> float:
     """How long the kernel takes over our amount of work; likwid-bench gives only a mean."""
-    threads = ours.record["device"]["threads"]
+    threads = ours.record.device.threads or 1
     if ours.unit == "flop/s":
         label, size = "MFlops/s", CACHED_BYTES * threads
         each_pass = size * PEAK_FLOPS_PER_BYTE
     else:
-        label, size = "MByte/s", max(ours.record["working_set_bytes"], CACHED_BYTES * threads)
+        label, size = "MByte/s", max(int(ours.record.working_set_bytes), CACHED_BYTES * threads)
         each_pass = size
     passes = max(5, math.ceil(budget * ours.rate / each_pass))
     output = bench("-t", kernel, "-W", f"N:{round(size / 1000)}kB:{threads}", "-i", passes)

@@ -4,21 +4,25 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from offlab.errors import MachineError, WrongResultError
+from offlab.peers.problem import Problem, Uniform
 from offlab.peers.rows import Row
 from offlab.program import Program
-from offlab.records import Record, passed
+from offlab.records import Passed, Record, passed
+from offlab.records.record import CEILINGS
 
 TRANSFERS = ("upload", "download")
-STREAMING = ("crunch", "saxpy")  # their rate is given in bytes
-# Standard rungs that would take minutes at these sizes, and never win.
+# Standard variants that would take minutes at these sizes, and never win.
 TOO_SLOW = {"matmul": ("naive", "blocked"), "sort": ("naive", "oddeven")}
+DTYPES = {"f64": "float64", "f32": "float32", "i64": "int64", "i32": "int32", "i8": "int8"}
+BOUNDS = {"bodies": ((0, 0, -100, -100, 0.001), (1e3, 1e3, 100, 100, 0.01))}  # of random inputs
+STARTS_FROM_ZERO = ("heat",)
 
 
 @dataclass(frozen=True)
 class Measure:
     """An amount of work from a record, and the time that it took."""
 
-    record: Record
+    record: Passed
     seconds: float
     amount: float
     unit: str  # of the rate
@@ -28,29 +32,45 @@ class Measure:
         return self.amount / self.seconds
 
 
-def measure_of(record: Record, part: str | None) -> Measure:
-    if ceiling := record.get("ceiling"):
-        if ceiling["unit"] == "s":
-            return Measure(record, ceiling["value"], 1, "launch/s")
-        seconds = record["seconds"]
-        return Measure(record, seconds, ceiling["value"] * seconds, ceiling["unit"])
+def measure_of(record: Passed, part: str | None) -> Measure:
+    if (ceiling := record.ceiling) and ceiling.value:
+        if ceiling.unit == "s":
+            return Measure(record, ceiling.value, 1, "launch/s")
+        return Measure(record, record.seconds, ceiling.value * record.seconds, ceiling.unit)
     if part in TRANSFERS:
-        return Measure(record, record["phases"][part], record[f"{part}_bytes"], "B/s")
+        moved = getattr(record, f"{part}_bytes")
+        return Measure(record, getattr(record.phases, part), moved, "B/s")
     if part:
-        function = next(each for each in record["functions"] if each["name"] == part)
-        return Measure(record, function["seconds"], function["bytes"], "B/s")
-    if record["workload"] in STREAMING:
-        return Measure(record, record["seconds"], record["bytes"], "B/s")
-    return Measure(record, record["seconds"], record["items"], f"{record['item']}/s")
+        function = next(each for each in record.functions if each.name == part)
+        return Measure(record, function.seconds, function.bytes or 0, "B/s")
+    return Measure(
+        record, record.seconds, (record.rate or 0) * record.seconds, str(record.rate_unit)
+    )
 
 
-def verified(record: Record) -> Record:
-    if record["status"] == "pass":
+def verified(record: Record) -> Passed:
+    if isinstance(record, Passed):
         return record
-    name = f"{record['workload']} {record['variant']} at size {record['params']['size']}"
-    if record["status"] == "fail":
-        raise WrongResultError(f"{name} is wrong: {record['reason']}")
-    raise MachineError(f"{name} was not run: {record['reason']}")
+    name = f"{record.workload} {record.variant} at size {record.size}"
+    if record.status == "fail":
+        raise WrongResultError(f"{name} is wrong: {record.reason}")
+    raise MachineError(f"{name} was not run: {record.reason}")
+
+
+def problem_of(program: Program, row: Row, size: int, device: str = "cpu") -> Problem:
+    """With the shapes and the options' defaults that offbench declares."""
+    if row.workload == CEILINGS:
+        return Problem(size, device=device)
+    listed = program.listing(
+        row.workload, {"size": size} | ({"type": row.type} if row.type else {})
+    )
+    inputs = {
+        array.name: Uniform(array.shape, DTYPES[array.type], *BOUNDS.get(array.name, (-1, 1)))
+        for array in listed.arrays
+        if array.role in ("input", "updated") and row.workload not in STARTS_FROM_ZERO
+    }
+    options = {parameter.name: parameter.values[0] for parameter in listed.parameters}
+    return Problem(size, row.steps, inputs, options, device)
 
 
 def run_arguments(row: Row) -> tuple[object, ...]:
@@ -80,27 +100,27 @@ class Ours:
         if missing:
             lists = ("--size", ",".join(map(str, sizes)), "--variant", ",".join(missing))
             for record in self.program.call(*common, *lists, "--budget", self.budget):
-                self.done[common, record["params"]["size"], record["variant"]] = record
+                self.done[common, record.size, record.variant] = record
 
     def run(self, row: Row, size: int, variant: str) -> Record:
         self.runs(row, [size], [variant])
         return self.done[run_arguments(row), size, variant]
 
     def standard_variants(self, row: Row) -> list[str]:
-        variants = self.program.workloads[row.workload]["variants"]
-        names = [variant["name"] for variant in variants if variant["standard"]]
+        variants = self.program.workloads[row.workload].variants
+        names = [variant.name for variant in variants if variant.standard]
         unwanted = ("reference", *TOO_SLOW.get(row.workload, ()))
         return [row.variant] if row.variant in names else [n for n in names if n not in unwanted]
 
     def best_ceiling(self, row: Row) -> Measure:
-        found = [r for r in passed(self.ceilings) if r["ceiling"]["name"] == row.part]
+        found = [r for r in passed(self.ceilings) if r.ceiling and r.ceiling.name == row.part]
         if not found:
             raise MachineError(f"offbench ceilings did not measure {row.part}")
-        threads = row.threads or max(r["device"]["threads"] or 0 for r in found)
-        measures = (measure_of(r, None) for r in found if (r["device"]["threads"] or 0) == threads)
+        threads = row.threads or max(r.device.threads or 0 for r in found)
+        measures = (measure_of(r, None) for r in found if (r.device.threads or 0) == threads)
         return max(measures, key=lambda measure: measure.rate)
 
     def measure(self, row: Row) -> Measure:
-        if row.workload == "ceilings":
+        if row.workload == CEILINGS:
             return self.best_ceiling(row)
         return measure_of(verified(self.run(row, row.size, row.variant)), row.part)

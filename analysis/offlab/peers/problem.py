@@ -1,7 +1,7 @@
 """What a peer is given, and what it gives back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -31,27 +31,12 @@ class Uniform:
 
 @dataclass(frozen=True)
 class Problem:
-    workload: str
     size: int
     steps: int = 1
-    type: str | None = None
+    inputs: Mapping[str, Uniform] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)  # the values of offbench's
     device: str = "cpu"  # as PyTorch names it
     given: Arrays | None = None  # the inputs of an agreement run; a timed run draws its own
-
-    @property
-    def inputs(self) -> dict[str, Uniform]:
-        n = self.size
-        vector = Uniform((n,), "float32" if self.workload == "saxpy" else "float64")
-        matrix = Uniform((n, n), {"f32": "float32", "i8": "int8"}.get(self.type or "", "float64"))
-        bodies = Uniform((n, 5), "float64", (0, 0, -100, -100, 0.001), (1e3, 1e3, 100, 100, 0.01))
-        return {
-            "crunch": {"u": vector, "v": vector, "A": matrix},
-            "saxpy": {"x": vector, "y": vector},
-            "particles": {"particles": Uniform((n, 6), "float32")},
-            "matmul": {"A": matrix, "B": matrix},
-            "sort": {"keys": Uniform((n,), "int32")},
-            "nbody": {"bodies": bodies},
-        }.get(self.workload, {})
 
     def host_arrays(self) -> Arrays:
         if self.given is not None:

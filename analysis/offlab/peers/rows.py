@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from offlab.errors import UsageError
+from offlab.records.record import CEILINGS
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Row:
     name: str
     peer: Library | Likwid | Reference
     goal: float
-    workload: str = "ceilings"
+    workload: str = CEILINGS
     size: int = 0
     variant: str = "tuned"
     steps: int = 1
@@ -59,7 +60,9 @@ def compiled(function: str) -> Library:
 
 
 def gpu_matmul(kind: str, goal: float, tolerance: float) -> Row:
-    peer, check = torch("matmul", "cuBLAS"), Agreement(1024, tolerance)
+    # PyTorch's int8 product is slower than the best that cuBLASLt offers, so it has its own name.
+    peer = torch("matmul", "torch._int_mm" if kind == "i8" else "cuBLAS")
+    check = Agreement(1024, tolerance)
     return Row(f"matmul {kind}", peer, goal, "matmul", 8192, type=kind, odd=True, agreement=check)
 
 

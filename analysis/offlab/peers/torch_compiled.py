@@ -12,7 +12,7 @@ from offlab.peers.tensors import Tensor, inputs, on_host, waiter
 Kernel = Callable[..., Tensor]
 
 FORCE_PERIOD = 16
-GRAVITY, DT = 1e7, 0.01
+GRAVITY = 1e7
 
 
 @cache
@@ -123,7 +123,7 @@ def pull(own_x: Tensor, own_y: Tensor, x: Tensor, y: Tensor, mass: Tensor) -> tu
 
 
 def nbody(problem: Problem) -> Forms:
-    bodies = inputs(problem)["bodies"]
+    bodies, dt = inputs(problem)["bodies"], problem.options["dt"]
 
     def form(pieces: int) -> Form:
         columns = [bodies[:, k].contiguous() for k in range(5)]
@@ -135,10 +135,10 @@ def nbody(problem: Problem) -> Forms:
             for _ in range(problem.steps):
                 for own_x, own_y, own_vx, own_vy in parts:
                     ax, ay = kernel(own_x, own_y, x, y, mass)
-                    own_vx.add_(ax, alpha=2 * GRAVITY * DT)
-                    own_vy.add_(ay, alpha=2 * GRAVITY * DT)
-                x.add_(vx, alpha=DT)
-                y.add_(vy, alpha=DT)
+                    own_vx.add_(ax, alpha=2 * GRAVITY * dt)
+                    own_vy.add_(ay, alpha=2 * GRAVITY * dt)
+                x.add_(vx, alpha=dt)
+                y.add_(vy, alpha=dt)
 
         def results() -> Arrays:
             return on_host(bodies=torch.stack(columns, dim=1))

@@ -8,8 +8,6 @@ import torch
 from offlab.peers.problem import Form, Forms, Problem
 from offlab.peers.tensors import Tensor, inputs, on_host, waiter
 
-ALPHA = 2.0  # offbench's default
-
 
 def row_sums(matrix: Tensor) -> dict[str, Callable[[], Tensor]]:
     ones = matrix.new_ones(matrix.shape[1])
@@ -41,15 +39,15 @@ def crunch(problem: Problem) -> Forms:
 
 def saxpy(problem: Problem) -> Forms:
     data = inputs(problem)
-    x, y = data["x"], data["y"]
-    form = Form(lambda: y.add_(x, alpha=ALPHA), waiter(problem), lambda: on_host(y=y))
+    x, y, alpha = data["x"], data["y"], float(problem.options["alpha"])
+    form = Form(lambda: y.add_(x, alpha=alpha), waiter(problem), lambda: on_host(y=y))
     return {"add_": lambda: form}
 
 
 def matmul(problem: Problem) -> Forms:
     torch.set_float32_matmul_precision("highest")  # no TF32
     data = inputs(problem)
-    whole = problem.type == "i8"
+    whole = not data["A"].is_floating_point()
     multiply = torch._int_mm if whole else torch.mm
 
     def form(by_columns: str) -> Form:

@@ -9,7 +9,6 @@ import triton.language as tl
 from offlab.peers.problem import Form, Forms, Problem
 from offlab.peers.tensors import on_host, waiter
 
-ITERATIONS = 500  # offbench's default, as is the window below
 # Pixels in a block, its warps, and the iterations between its votes on whether all have escaped.
 SHAPES = ((64, 1, 1), (64, 1, 10), (128, 1, 20), (256, 4, 20))
 
@@ -41,14 +40,14 @@ def escape(  # type: ignore[no-untyped-def]
 
 
 def fractal(problem: Problem) -> Forms:
-    n = problem.size
-    offsets = 2 * torch.arange(n, dtype=torch.float64, device=problem.device) / n
-    reals, imaginaries = offsets - 1.5, offsets - 1.0
+    n, options = problem.size, problem.options
+    offsets = options["span"] * torch.arange(n, dtype=torch.float64, device=problem.device) / n
+    reals, imaginaries = offsets + options["left"], offsets + options["bottom"]
     counts = torch.empty(n, n, dtype=torch.int32, device=problem.device)
 
     def form(pixels: int, warps: int, batch: int) -> Form:
         kernel = escape[(triton.cdiv(n, pixels), n)]
-        arguments = (counts, reals, imaginaries, n, ITERATIONS, pixels, batch)
+        arguments = (counts, reals, imaginaries, n, options["iterations"], pixels, batch)
         run = partial(kernel, *arguments, num_warps=warps)
         return Form(run, waiter(problem), lambda: on_host(counts=counts))
 

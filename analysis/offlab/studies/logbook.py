@@ -11,9 +11,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from offlab import records
 from offlab.errors import UsageError
+from offlab.files import write_text
 from offlab.records import Record
+from offlab.records.storage import read_file, record_files
 from offlab.studies.points import Batch, Point
 
 
@@ -27,10 +28,7 @@ def file_name(text: str) -> str:
 
 
 def save_batches(path: Path, batches: Iterable[Batch], **facts: Any) -> None:
-    """Replaces the file in one step, so that a kill leaves the old one or the new."""
-    draft = path.with_name(f"{path.name}.draft")
-    draft.write_text(json.dumps({**facts, "batches": [asdict(batch) for batch in batches]}) + "\n")
-    draft.replace(path)
+    write_text(path, json.dumps({**facts, "batches": [asdict(batch) for batch in batches]}) + "\n")
 
 
 def load_batches(path: Path, *facts: str) -> tuple[list[Batch], list[Any]]:
@@ -54,10 +52,10 @@ class Logbook:
 
     def latest(self) -> dict[Point, Record]:
         """This machine's last record of each point, whichever file it has been moved to."""
-        paths = records.record_files([self.folder]) if self.folder.is_dir() else []
-        files = [list(records.read_file(path)) for path in paths]
-        files.sort(key=lambda file: str(file[-1].get("date")) if file else "")
-        ours = (r for file in files for r in file if r.get("machine") == self.machine)
+        paths = record_files([self.folder]) if self.folder.is_dir() else []
+        files = [list(read_file(path)) for path in paths]
+        files.sort(key=lambda file: file[-1].date if file else "")
+        ours = (r for file in files for r in file if r.machine == self.machine)
         return {Point.of_record(record): record for record in ours}
 
     @contextmanager
@@ -89,8 +87,8 @@ def _try_lock(file: IO[str], mode: int) -> bool:
 def settled(latest: dict[Point, Record], retry_skipped: bool) -> set[Point]:
     """The points not to measure again. A failed one is not among them: it measured nothing."""
     kept = ("pass",) if retry_skipped else ("pass", "skipped")
-    return {point for point, record in latest.items() if record["status"] in kept}
+    return {point for point, record in latest.items() if record.status in kept}
 
 
 def tally(points: Iterable[Point], latest: dict[Point, Record]) -> Counter[str]:
-    return Counter(latest[point]["status"] if point in latest else "missing" for point in points)
+    return Counter(latest[point].status if point in latest else "missing" for point in points)

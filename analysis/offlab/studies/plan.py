@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from offlab.errors import UsageError
-from offlab.studies.machine import Machine
-from offlab.studies.points import Batch, Point, counted, points_of
+from offlab.studies.points import Batch, Point, points_of
 from offlab.studies.study import Study, load
+from offlab.studies.target import Target
+from offlab.words import counted
 
 # None of these changes what the sequential reference does.
 NOT_FOR_REFERENCE = ("data", "memory", "block", "threads")
@@ -20,27 +21,27 @@ class Plan:
     not_run: list[str]  # sentences about the sweeps that this machine cannot serve
 
 
-def make_all(names: list[str], machine: Machine) -> list[Plan]:
+def make_all(names: list[str], target: Target) -> list[Plan]:
     """Reads every study before any is run, so that a slip in the last shows at once."""
-    plans = [make(load(name, machine.workloads), machine) for name in dict.fromkeys(names)]
+    plans = [make(load(name, target), target) for name in dict.fromkeys(names)]
     for name, count in Counter(plan.study for plan in plans).items():
         if count > 1:
             raise UsageError(f"{count} studies are named {name!r}, and would share a folder")
     return plans
 
 
-def make(study: Study, machine: Machine) -> Plan:
+def make(study: Study, target: Target) -> Plan:
     batches: list[Batch] = []
     seen: set[Point] = set()
     for sweep in study.sweeps:
-        for part in _placed(sweep, machine.best):
+        for part in _placed(sweep, target.best):
             batches += part.without(seen)
             seen.update(part.points())
     not_run = []
-    for kind in sorted({batch.kind for batch in batches} - set(machine.programs)):
+    for kind in sorted({batch.kind for batch in batches} - set(target.programs)):
         count = len(points_of(batch for batch in batches if batch.kind == kind))
-        not_run.append(f"{counted(count, f'{kind} point')} not run, as {machine.why_not(kind)}")
-    return Plan(study.name, [batch for batch in batches if batch.kind in machine.programs], not_run)
+        not_run.append(f"{counted(count, f'{kind} point')} not run, as {target.why_not(kind)}")
+    return Plan(study.name, [batch for batch in batches if batch.kind in target.programs], not_run)
 
 
 def _placed(sweep: Batch, best: str) -> Iterator[Batch]:

@@ -7,10 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from offlab.records import Record
-
-CEILINGS = "ceilings"
-LARGEST = "max"
-COMMON = ("size", "steps", "block", "seed", "threads")  # the rest are a workload's own options
+from offlab.records.record import CEILINGS
 
 Value = str | float | None
 Values = dict[str, Value]
@@ -33,10 +30,10 @@ class Point(NamedTuple):
     @classmethod
     def of_record(cls, record: Record) -> "Point":
         values: Values = {}
-        if record["workload"] != CEILINGS:
-            values = {key: record.get(key) for key in ("variant", "data", "memory")}
-            values |= record["params"] | record.get("asked", {})
-        return cls.of(record["device"]["kind"], record["workload"], values)
+        if record.workload != CEILINGS:
+            values = {"variant": record.variant, "data": record.data, "memory": record.memory}
+            values |= record.params | (record.asked or {})
+        return cls.of(record.device.kind, record.workload, values)
 
 
 @dataclass(frozen=True)
@@ -67,17 +64,6 @@ class Batch:
             words += [f"--{name}", ",".join(map(str, values))]
         return [*words, *self.flags]
 
-    def labels(self, study: str, machine: str) -> Record:
-        """The fields that offlab adds to this batch's records."""
-        # `params` shows what offbench settled on: the largest size, or crunch's panels.
-        axes = {name: [value] for name, value in self.defaults.items()} | self.axes
-        asked = {
-            name: value
-            for name, (value, *others) in axes.items()
-            if value == LARGEST or not (others or name in COMMON or isinstance(value, str))
-        }
-        return {"study": study, "machine": machine} | ({"asked": asked} if asked else {})
-
     def without(self, points: set[Point]) -> list["Batch"]:
         """Few batches that together measure exactly the rest."""
         rest = [values for values in self.combinations() if self.point(values) not in points]
@@ -88,6 +74,11 @@ class Batch:
         return [replace(self, axes={k: [v] for k, v in row.items()}) for row in distinct.values()]
 
 
+def labels(study: str, machine: str) -> list[str]:
+    """The options with which offbench labels a study's records."""
+    return [f"--study-label={study}", f"--machine-label={machine}"]
+
+
 def products_covering(rows: list[Values]) -> list[Axes]:
     """Joins rows that differ along one axis, axis by axis. A whole product becomes one."""
     products: list[Axes] = [{name: [value] for name, value in row.items()} for row in rows]
@@ -96,8 +87,7 @@ def products_covering(rows: list[Values]) -> list[Axes]:
         alike: dict[Any, list[Axes]] = defaultdict(list)
         for axes in products:
             others = tuple(tuple(values) for other, values in axes.items() if other != name)
-            # A record shows the size that `max` came to, so only a call of its own can be labelled.
-            alike[others, axes[name] == [LARGEST]].append(axes)
+            alike[others].append(axes)
         products = [
             group[0] | {name: [value for axes in group for value in axes[name]]}
             for group in alike.values()
@@ -120,7 +110,3 @@ def describe(batch: Batch) -> str:
         del shown["block"]
     settings = [f"{name}={','.join(map(str, values))}" for name, values in shown.items()]
     return " ".join([batch.kind, batch.workload, *settings])
-
-
-def counted(count: int, noun: str = "point") -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

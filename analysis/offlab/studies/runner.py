@@ -1,7 +1,6 @@
 """Measuring batches on this machine, with each record stored as it arrives."""
 
 import ctypes
-import json
 import signal
 import subprocess
 import sys
@@ -13,12 +12,13 @@ from typing import Any
 from tqdm import tqdm
 
 from offlab import records
-from offlab.errors import MachineError, UsageError
-from offlab.program import Program, child_environment
+from offlab.errors import MachineError
+from offlab.program import Program, child_environment, failure
 from offlab.records import Record
+from offlab.records.record import CEILINGS
 from offlab.studies.logbook import Logbook
-from offlab.studies.machine import Machine
-from offlab.studies.points import CEILINGS, Batch, Point, describe, points_of
+from offlab.studies.points import Batch, Point, describe, labels, points_of
+from offlab.studies.target import Target
 
 PR_SET_PDEATHSIG = 1
 LIBC = ctypes.CDLL(None)
@@ -46,22 +46,19 @@ def stream(program: Program, arguments: list[str]) -> Iterator[Record]:
             for line in process.stdout or ():
                 # A workload that is being debugged may print lines of its own.
                 if line.startswith(b"{") and line.endswith(b"}\n"):
-                    yield (last := json.loads(line))
+                    yield (last := records.parse(line.decode(errors="replace")))
             status = process.wait()
         finally:
             process.kill()
         # Status 1 and 3 may only repeat what a failed or skipped record says.
         if status and not (status in (1, 3) and last):
             errors.seek(0)
-            said = errors.read().decode(errors="replace").strip()
-            ending = signal.strsignal(-status) if status < 0 else f"status {status}"
-            error = UsageError if status == 2 else MachineError
-            raise error(said or f"offbench ended early: {ending}")
+            raise failure(status, errors.read().decode(errors="replace"))
 
 
 @dataclass
 class Runner:
-    machine: Machine
+    target: Target
     logbook: Logbook
     study: str
     measured: dict[Point, Record] = field(default_factory=dict)
@@ -78,7 +75,7 @@ class Runner:
     def _measure(self, batch: Batch, bar: Any) -> None:
         try:
             for record in self._records(batch):
-                self._keep(record | batch.labels(self.study, self.machine.name), bar)
+                self._keep(record, bar)
         except MachineError as error:
             if len(batch.points()) == 1:
                 bar.write(f"offlab: no record of {describe(batch)}: {error}", file=sys.stderr)
@@ -89,17 +86,18 @@ class Runner:
                     self._measure(single, bar)
 
     def _records(self, batch: Batch) -> Iterator[Record]:
-        found = stream(self.machine.programs[batch.kind], batch.arguments())
+        arguments = batch.arguments() + labels(self.study, self.target.name)
+        found = stream(self.target.programs[batch.kind], arguments)
         if batch.workload != CEILINGS:
             return found
         # The ceilings are one point: all are kept or none, and the last record speaks for them.
-        return iter(sorted(found, key=lambda record: record["status"] == "fail"))
+        return iter(sorted(found, key=lambda record: record.status == "fail"))
 
     def _keep(self, record: Record, bar: Any) -> None:
         records.append(self.logbook.path(".jsonl"), record)
         point = Point.of_record(record)
         bar.update(point not in self.measured)
         self.measured[point] = record
-        if record["status"] == "fail":
-            what = f"{record['workload']} {record['variant']}, size {record['params']['size']}"
-            bar.write(f"offlab: wrong result from {what}: {record['reason']}", file=sys.stderr)
+        if record.status == "fail":
+            what = f"{record.workload} {record.variant}, size {record.size}"
+            bar.write(f"offlab: wrong result from {what}: {record.reason}", file=sys.stderr)

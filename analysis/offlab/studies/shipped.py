@@ -17,6 +17,8 @@ def find(folder: str, name: str) -> Path:
     if "/" in name or name.lower().endswith(".toml"):
         if not Path(name).is_file():
             raise UsageError(f"{name}: no such file")
+        if not Path(name).stem.strip(".") or not Path(name).stem.isprintable():
+            raise UsageError(f"{name!r}: rename the file; its name cannot name a folder")
         return Path(name)
     known = names(folder)
     if name not in known:

@@ -1,0 +1,71 @@
+"""The arguments that several commands share."""
+
+import argparse
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from pathlib import Path
+
+from offlab.errors import UsageError
+
+DIGITS = r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)"
+PREFIXES = {"": 1, "k": 10**3} | {p: 1000**power for power, p in enumerate("KMGTP", 1)}
+PREFIXES |= {f"{p}i": 1024**power for power, p in enumerate("KMGT", 1)}
+LEAST_RATE = 1e4  # a smaller one is a rate whose prefix was left out
+
+
+def add_out(parser: argparse.ArgumentParser, default: str, purpose: str = "") -> None:
+    text = f"{purpose} (default: {default})"
+    parser.add_argument("--out", type=Path, default=Path(default), metavar="DIR", help=text)
+
+
+def add_records(parser: argparse.ArgumentParser, purpose: str, nargs: str = "*") -> None:
+    parser.add_argument("records", nargs=nargs, type=Path, metavar="RECORDS", help=purpose)
+
+
+def add_program(parser: argparse.ArgumentParser, default: str = "auto") -> None:
+    text = f"host, offload, emulated, auto, or the path of an offbench (default: {default})"
+    parser.add_argument("--program", default=default, help=text)
+
+
+def add_studies(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("studies", nargs="+", metavar="STUDY", help="a shipped study's name, or a .toml file")
+    add_out(parser, "results", "a study's records are under DIR/STUDY")
+    add("--retry-skipped", action="store_true", help="try again the points that were skipped")
+
+
+def add_set(parser: argparse.ArgumentParser) -> None:
+    text = "a workload's own option"
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help=text)
+
+
+def options_set(args: argparse.Namespace) -> dict[str, str]:
+    for setting in args.set:
+        if not all(setting.partition("=")):
+            raise UsageError(f"--set {setting}: write it as NAME=VALUE")
+    return dict(setting.split("=", 1) for setting in args.set)
+
+
+def count(text: str) -> int:
+    """One whole number from 1 up, for arguments that must work without an offbench to ask."""
+    match = re.fullmatch(rf"\+?{DIGITS}(?:\^(\d{{1,2}})|([KMGT]i?|k))?", text.strip())
+    value = Fraction(match[1]) ** int(match[2] or 1) * PREFIXES[match[3] or ""] if match else 0
+    if value % 1 or not 1 <= value <= 2**63:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a whole number such as 1e4, 64Ki or 2^20"
+        )
+    return int(value)
+
+
+def rate_in(unit: str) -> Callable[[str], float]:
+    """An argument such as 100GB/s, 100G or 1e11."""
+
+    def rate(text: str) -> float:
+        match = re.fullmatch(rf"{DIGITS} ?([kMGTP]?)(?:{unit})?", text.replace("FLOP", "flop"))
+        value = float(match[1]) * PREFIXES[match[2]] if match else 0
+        if not LEAST_RATE <= value < 1e100:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a rate such as 2.5G{unit} or 2.5e9")
+        return value
+
+    return rate

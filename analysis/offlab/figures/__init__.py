@@ -1,0 +1,1 @@
+"""Every figure. Each function returns one, and `style.save` writes it."""

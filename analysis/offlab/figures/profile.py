@@ -1,0 +1,46 @@
+"""Time per function against N, from the records of `offlab gprof`."""
+
+import math
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, NullFormatter, StrMethodFormatter
+
+from offlab.figures import style
+from offlab.figures.style import colour, marker
+from offlab.profilers.hotspots import sampling_error, seconds_a_run, waiting_factor
+from offlab.records import Passed
+
+
+def draw_function(sampled: Axes, clocked: Axes, runs: list[Passed], index: int, name: str) -> None:
+    sizes = [run.size for run in runs]
+    look: dict[str, Any] = {"color": colour(index), "marker": marker(index), "mfc": "none"}
+    seconds = [seconds_a_run(run).get(name, 0) for run in runs]
+    errors = [sampling_error(run, value) for run, value in zip(runs, seconds, strict=True)]
+    sampled.errorbar(sizes, seconds, errors, capsize=2, label=name, **look)
+    clock = [{f.name: f.seconds for f in run.functions}.get(name) for run in runs]
+    clocked.plot(sizes, [value or math.nan for value in clock], **look)
+
+
+def profile_figure(runs: list[Passed]) -> Figure:
+    """`runs` are one CPU's, from `profiled`."""
+    figure = style.new_figure(10, 4.4)
+    sampled, clocked = figure.subplots(1, 2)
+    for index, name in enumerate(seconds_a_run(runs[-1])):
+        draw_function(sampled, clocked, runs, index, name)
+    sampled.set_title("gprof's CPU time, with its sampling error", fontsize=10)
+    clocked.set_title("the program's clock, which resolves the short functions", fontsize=10)
+    if factor := waiting_factor(runs):
+        busy = f"on a busy machine: {factor:.1f} times the CPU time"
+        clocked.set_title(f"{clocked.get_title()}\n({busy})", fontsize=10)
+    clocked.set_yscale("log")
+    clocked.yaxis.set_major_formatter(EngFormatter(unit="s"))
+    clocked.yaxis.set_minor_formatter(NullFormatter())
+    for axes in (sampled, clocked):
+        axes.set(xlabel="N (elements of a vector)", ylabel="time in one run (s)")
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    clocked.set_ylabel("time in one run")
+    sampled.legend(loc="upper left")
+    figure.suptitle(f"Sequential {runs[0].workload}, time per function: {runs[0].device.name}")
+    return figure

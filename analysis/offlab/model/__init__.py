@@ -1,0 +1,1 @@
+"""What a run must cost, what a device can deliver, and what follows from the two."""

@@ -1,0 +1,114 @@
+"""The sentences that follow from a point's numbers."""
+
+from offlab.model.roofs import Roof
+from offlab.records import Passed
+from offlab.words import percent, times, with_prefix
+
+NEAR_THE_ROOF = 0.8
+CEILING_ACCURACY = 0.05
+PACKED_I8 = 4  # products that one 32-bit instruction can make
+
+
+def why_above(record: Passed, roof: Roof, share: float) -> str | None:
+    """A reason that is enough to account for a share over 1, or None."""
+    working_set, cache = (
+        record.working_set_bytes,
+        record.device.cache_bytes,
+    )
+    if roof.name == "memory" and working_set and cache:
+        sizes = f"its {with_prefix(working_set, 'B')} %s the {with_prefix(cache, 'B')} cache"
+        if working_set <= cache:
+            return sizes % "fit in"
+        if share * (1 - cache / working_set) <= 1 and cache / working_set > CEILING_ACCURACY:
+            return sizes % "partly fit in"
+    noise = (record.spread or 0) + roof.spread
+    if share <= 1 + noise:
+        return f"the excess is within the {percent(noise)} spread of the two measurements"
+    if share <= 1 + CEILING_ACCURACY:
+        return f"the excess is within the {percent(CEILING_ACCURACY)} that a ceiling may read low"
+    if record.precision == "i8" and roof.name == "i32" and share <= PACKED_I8:
+        return f"the roof is for 32-bit integers, and an instruction can hold {PACKED_I8} of 8 bits"
+    return None
+
+
+def reached(roof: Roof, share: float) -> str:
+    rate, peak = (
+        with_prefix(share * roof.value, roof.unit),
+        with_prefix(roof.value, roof.unit),
+    )
+    return f"{rate} is {percent(share)} of the {roof.label} roof, {peak}"
+
+
+def above(roof: Roof, share: float, reason: str | None) -> str:
+    if reason:
+        return f"{reached(roof, share)}. It lies above because {reason}."
+    return (
+        f"{reached(roof, share)}, and nothing in the record accounts for that. Measure the "
+        "ceilings again on an idle machine, and check the workload's flops and bytes."
+    )
+
+
+def memory(record: Passed, roof: Roof, share: float) -> str:
+    start = reached(roof, share)
+    if not record.flops:
+        start = f"It does no floating-point work; {start}"
+    if record.fits_in_cache:
+        dram = "Global memory" if record.device.kind == "gpu" else "Main memory"
+        return (
+            f"{start}, though its data fits in the cache. {dram} is not the limit at this "
+            "size: look at the instructions and their waits, or measure a larger size."
+        )
+    if share >= NEAR_THE_ROOF:
+        return f"{start}. Only moving fewer bytes gains much: fuse kernels, or reuse loaded data."
+    means = "coalesce accesses" if record.device.kind == "gpu" else "make accesses contiguous"
+    return (
+        f"{start}. Up to {times(1 / share)} is left: {means}, widen them, keep more of them in "
+        "flight, and read nothing twice."
+    )
+
+
+def arithmetic(record: Passed, roof: Roof, share: float) -> str:
+    start = reached(roof, share)
+    if share >= NEAR_THE_ROOF:
+        return f"{start}. Only doing fewer operations gains much."
+    means = "use the vector units" if record.device.kind == "host" else "fuse multiply-adds"
+    return (
+        f"{start}. Up to {times(1 / share)} is left: {means}, keep operands in registers, and "
+        "give each thread independent chains of work."
+    )
+
+
+def launch(seconds: float, launches: int, latency: float, floor: float) -> str:
+    count = "one launch" if launches == 1 else f"{launches:,} launches"
+    return (
+        f"It takes {with_prefix(seconds, 's')} and makes at least {count}, at "
+        f"{with_prefix(latency, 's')} for an empty one; its work at the roof would take only "
+        f"{with_prefix(floor, 's')}. Give each launch more work."
+    )
+
+
+def pcie(transfers: float, seconds: float) -> str:
+    return (
+        f"Copies take {with_prefix(transfers, 's')}, {times(transfers / seconds)} the compute "
+        "time. Keep the data on the device between steps."
+    )
+
+
+def parallelism(teams: int, units: int, roof: Roof, share: float) -> str:
+    return (
+        f"{reached(roof, share)}. Its teams can fill only {teams} of {units} multiprocessors: "
+        "split the work among more."
+    )
+
+
+def shared_memory(record: Passed, degree: float, roof: Roof, share: float) -> str:
+    start = f"Its accesses stay in shared memory, so {reached(roof, share)}"
+    if record.device.kind != "gpu":
+        return f"{start}. On a CPU that is the cache, and the bank model does not apply."
+    if degree > 1:
+        return f"{start}. A {degree:g}-way bank conflict serialises them: pad the tile."
+    return f"{start}. No bank conflict is predicted, so only fewer accesses gain time."
+
+
+def unknown(roof: Roof, share: float, missing: str) -> str:
+    return f"{reached(roof, share)}, but the {missing} roof was not measured and may be the lower."

@@ -1,0 +1,158 @@
+"""Places runs under their device's roofs: the bound, the distance and the advice."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from offlab.errors import UsageError
+from offlab.model import advice
+from offlab.model.roofs import Roof, Roofs, device_of
+from offlab.records import Passed, Record
+from offlab.records.points import Point
+from offlab.records.record import Function, Phases
+from offlab.records.selection import group, standing
+from offlab.words import times
+
+LAUNCH_SHARE = 0.25  # of a run's time, from which launches count as its bound
+WORTH_SWITCHING = 1.2
+NAMES_IN_JSON = {"shared memory": "team memory", "PCIe": "link"}  # scripts rely on these
+
+
+@dataclass(frozen=True)
+class Placement:
+    record: Passed
+    ceiling: Roof  # the roof over the point: memory, or an arithmetic peak
+    share: float  # of that roof
+    bound: str  # memory, arithmetic, cache, launch, PCIe, parallelism, shared memory or unknown
+    reason: str | None  # why the share is over 1
+    advice: str
+
+    @property
+    def label(self) -> str:
+        return label_of(self.record)
+
+    @property
+    def intensity(self) -> float:
+        """In flop/byte; infinite for a run that declares no traffic."""
+        return (self.record.flops or 0) / self.record.bytes if self.record.bytes else math.inf
+
+    @property
+    def flop_rate(self) -> float:
+        return (self.record.flops or 0) / self.record.seconds
+
+    @property
+    def unexplained(self) -> bool:
+        return self.share > 1 and self.reason is None
+
+
+def family_of(record: Record) -> str:
+    """The workload, with its precision where an option chooses that."""
+    chosen = record.precision and record.precision in record.params.values()
+    return f"{record.workload} {record.precision}" if chosen else record.workload
+
+
+def label_of(record: Record) -> str:
+    return f"{family_of(record)} {record.variant}"
+
+
+def least_launches(record: Passed, latency: float) -> int:
+    """A launch for each function, or for each pass that reads and writes the working set."""
+    passes = int((record.bytes or 0) / (2 * (record.working_set_bytes or math.inf)))
+    launches = max(1, passes, len(record.functions))
+    # A run that is quicker than those launches did not make them one after another.
+    return launches if launches * latency <= 1.25 * record.seconds else 1
+
+
+def bound_beside_the_roof(
+    record: Passed, roofs: Roofs, roof: Roof, share: float
+) -> tuple[str, str] | None:
+    """A limit that the roofline does not draw, with its advice."""
+    seconds = record.seconds
+    if record.data == "copy" and record.phases.transfers > seconds:
+        return "PCIe", advice.pcie(record.phases.transfers, seconds)
+    if (launch := roofs.ceilings.get("launch")) and record.variant != "reference":
+        launches = least_launches(record, launch.value)
+        if launches * launch.value > max(share, LAUNCH_SHARE) * seconds:
+            return "launch", advice.launch(seconds, launches, launch.value, share * seconds)
+    if share >= advice.NEAR_THE_ROOF:
+        return None
+    if degrees := record.conflict_degrees:
+        return "shared memory", advice.shared_memory(record, degrees[0], roof, share)
+    teams = record.team.teams if record.team else None
+    if roofs.kind == "gpu" and teams and teams < (roofs.units or 0):
+        return "parallelism", advice.parallelism(int(teams), roofs.units or 0, roof, share)
+    if record.flops and not roofs.peak_for(record):
+        return "unknown", advice.unknown(roof, share, str(record.precision))
+    if record.bytes and "memory" not in roofs.ceilings:
+        return "unknown", advice.unknown(roof, share, "memory")
+    return None
+
+
+def place(record: Record, roofs: Roofs) -> Placement:
+    """Raises UsageError for a record that did not pass, or that no measured roof covers."""
+    if not (isinstance(record, Passed) and record.seconds):
+        raise UsageError(f"{label_of(record)} has no verified time")
+    floors = roofs.least_times(record)
+    if not floors:
+        raise UsageError(f"{roofs.title} has no measured roof for {label_of(record)}")
+    roof = max(floors, key=floors.__getitem__)
+    share = floors[roof] / record.seconds
+    bound = "memory" if roof.name == "memory" else "arithmetic"
+    if bound == "memory" and record.fits_in_cache:
+        bound = "cache"
+    if share > 1:
+        reason = advice.why_above(record, roof, share)
+        return Placement(record, roof, share, bound, reason, advice.above(roof, share, reason))
+    advise = advice.memory if roof.name == "memory" else advice.arithmetic
+    other = bound_beside_the_roof(record, roofs, roof, share)
+    bound, text = other or (bound, advise(record, roof, share))
+    return Placement(record, roof, share, bound, None, text)
+
+
+def speed(record: Passed) -> float:
+    return (record.items or 1) / record.seconds
+
+
+def representatives(points: Iterable[Point], roofs: Roofs) -> list[Passed]:
+    """For each variant on this device: its run of the highest standing, at its best block."""
+    runs = group((p for p in points if device_of(p.record) == roofs), lambda p: label_of(p.record))
+    best = (max(runs[name], key=lambda p: (standing(p), speed(p.record))) for name in sorted(runs))
+    return [point.record for point in best]
+
+
+def with_faster_variant(point: Placement, points: list[Placement]) -> Placement:
+    siblings = [p.record for p in points if family_of(p.record) == family_of(point.record)]
+    fastest = max(siblings, key=speed)
+    gain = speed(fastest) / speed(point.record)
+    if gain < WORTH_SWITCHING:
+        return point
+    where = "" if fastest.size == point.record.size else f" (at size {fastest.size:,})"
+    more = f" {fastest.variant} runs at {times(gain)} this rate{where}."
+    return replace(point, advice=point.advice + more)
+
+
+def placements(points: Iterable[Point], roofs: Roofs) -> list[Placement]:
+    """One for each variant that ran on this device and has a roof there."""
+    placed = [place(run, roofs) for run in representatives(points, roofs) if roofs.least_times(run)]
+    return [with_faster_variant(point, placed) for point in placed]
+
+
+def as_run(function: Function, record: Passed) -> Passed:
+    """One function of a task graph, as if it were a workload that had made one step."""
+    working_set = min(record.working_set_bytes or math.inf, function.bytes or 0)
+    in_cache = working_set <= (record.device.cache_bytes or 0)
+    return msgspec.structs.replace(
+        record, workload=function.name,
+        flops=function.flops, bytes=function.bytes, seconds=function.seconds,
+        task_graph=None, samples=(), spread=None, team=None, phases=Phases(), items=None,
+        working_set_bytes=working_set, fits_in_cache=in_cache,
+    )  # fmt: skip
+
+
+def function_placements(points: Iterable[Point], roofs: Roofs) -> list[Placement]:
+    """One for each function of each variant of a task graph."""
+    chosen = representatives((point for point in points if point.record.functions), roofs)
+    parts = sorted((as_run(each, run) for run in chosen for each in run.functions), key=label_of)
+    return [place(part, roofs) for part in parts if part.seconds and roofs.least_times(part)]

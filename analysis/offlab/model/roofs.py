@@ -1,0 +1,92 @@
+"""The measured ceilings of each device, gathered from `offbench ceilings` records."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from offlab.records import Passed, Record, passed
+from offlab.words import slug
+
+# Integers narrower than 32 bits are widened before they are multiplied.
+ARITHMETIC_CEILING = {"i8": "i32"}
+
+
+def roof_label(name: str) -> str:
+    return name.replace("matrix_", "tensor-core ")
+
+
+@dataclass(frozen=True)
+class Roof:
+    name: str
+    value: float
+    unit: str
+    spread: float = 0.0
+
+    @property
+    def label(self) -> str:
+        return roof_label(self.name)
+
+
+@dataclass(frozen=True)
+class Roofs:
+    """One GPU, or one CPU at one number of threads."""
+
+    kind: str
+    name: str
+    units: int | None
+    threads: int | None
+    ceilings: dict[str, Roof] = field(default_factory=dict, compare=False)
+
+    @property
+    def title(self) -> str:
+        if self.kind != "host":
+            return self.name if self.kind == "gpu" else f"{self.name} ({self.kind})"
+        if self.threads == 1:
+            return f"{self.name}, one core"
+        whole = self.threads == self.units
+        return f"{self.name}, {'all' if whole else f'{self.threads} of'} {self.units} threads"
+
+    @property
+    def slug(self) -> str:
+        """For file names; it tells apart two machines with more or fewer of the same cores."""
+        suffix = f" of {self.units}" if self.kind == "host" and self.threads == 1 else ""
+        return slug(self.title + suffix)[-120:]
+
+    def arithmetic(self, precision: str | None, tensor_cores: bool) -> Roof | None:
+        """The peak for that precision, on the tensor cores if they are used and measured."""
+        matrix = self.ceilings.get(f"matrix_{precision}") if tensor_cores else None
+        return matrix or self.ceilings.get(ARITHMETIC_CEILING.get(str(precision), str(precision)))
+
+    def peak_for(self, record: Passed) -> Roof | None:
+        return self.arithmetic(record.precision, record.matrix_units)
+
+    def least_times(self, record: Passed) -> dict[Roof, float]:
+        """The time that the record's bytes and flops would each take at their roof."""
+        work = (self.ceilings.get("memory"), record.bytes), (self.peak_for(record), record.flops)
+        return {roof: amount / roof.value for roof, amount in work if roof and amount}
+
+
+def device_of(record: Record) -> Roofs:
+    """Where a record ran, as yet without ceilings."""
+    device = record.device
+    return Roofs(device.kind, device.name, device.units, device.threads)
+
+
+def measured_roofs(records: Iterable[Record]) -> list[Roofs]:
+    """Every device with a measured ceiling: CPUs by rising thread count, then GPUs."""
+    found: dict[Roofs, Roofs] = {}
+    for record in passed(records):
+        measured = record.ceiling
+        if not measured or not measured.value:
+            continue
+        if measured.name == "memory" and record.fits_in_cache:
+            continue  # that is the cache's bandwidth
+        device = device_of(record)
+        ceilings = found.setdefault(device, device).ceilings
+        new = Roof(measured.name, measured.value, measured.unit, record.spread or 0.0)
+        best = min if new.unit == "s" else max
+        ceilings[new.name] = best(ceilings.get(new.name, new), new, key=lambda roof: roof.value)
+    return sorted(found, key=lambda m: (m.kind != "host", m.name, m.units or 0, m.threads or 0))
+
+
+def roofs_for(record: Record, candidates: Iterable[Roofs]) -> Roofs | None:
+    return next((roofs for roofs in candidates if roofs == device_of(record)), None)

@@ -1,0 +1,1 @@
+"""Running gprof and likwid, and turning what they print into fields of a record."""

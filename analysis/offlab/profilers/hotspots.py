@@ -1,0 +1,58 @@
+"""What the profiles of `offlab gprof` show."""
+
+import math
+from collections.abc import Iterable
+from statistics import linear_regression
+
+from offlab.records import Passed, Record, passed
+
+BUSY = 1.25
+
+
+def profiled(records: Iterable[Record]) -> dict[str, list[Passed]]:
+    """For each CPU, its latest profile at each size, by rising size."""
+    latest: dict[str, dict[int, Passed]] = {}
+    for record in passed(records):
+        if record.profile and record.size:
+            latest.setdefault(record.device.name, {})[record.size] = record
+    return {cpu: [runs[size] for size in sorted(runs)] for cpu, runs in latest.items()}
+
+
+def seconds_a_run(record: Passed) -> dict[str, float]:
+    """gprof's own time for each of the workload's functions, over the runs that it saw."""
+    assert record.profile
+    return {each.name: each.seconds / record.profile.runs for each in record.profile.functions}
+
+
+def resolution(record: Passed) -> float:
+    """The time of one run that one sample stands for."""
+    assert record.profile
+    return record.profile.sample_seconds / record.profile.runs
+
+
+def sampling_error(record: Passed, seconds: float) -> float:
+    """A count of n samples is uncertain by √n of them, and by one at least."""
+    return resolution(record) * math.sqrt(max(seconds / resolution(record), 1))
+
+
+def longest(seconds: dict[str, float]) -> tuple[str, float] | None:
+    """The function with the most time, and its share of all; None without any."""
+    name = max(seconds, key=seconds.__getitem__)
+    return (name, seconds[name] / sum(seconds.values())) if seconds[name] else None
+
+
+def growth_exponent(runs: list[Passed], name: str) -> float | None:
+    """The slope of log time against log N, over the sizes with enough samples to trust."""
+    points = [
+        (math.log(run.size), math.log(seconds))
+        for run in runs
+        if (seconds := seconds_a_run(run).get(name, 0)) > 3 * sampling_error(run, seconds)
+    ]
+    return linear_regression(*zip(*points, strict=True)).slope if len(points) > 1 else None
+
+
+def waiting_factor(runs: list[Passed]) -> float | None:
+    """How much longer the runs took than they computed, if other programs shared the core."""
+    computing = sum(sum(seconds_a_run(run).values()) for run in runs)
+    factor = sum(run.seconds for run in runs) / computing if computing > 1 else 1
+    return factor if factor > BUSY else None

@@ -1,0 +1,69 @@
+"""What `offbench list` and `offbench info` print; docs/reference/records.md defines it."""
+
+from msgspec import Struct
+
+from offlab.records.record import Build, Device, Task
+
+Value = str | int | float
+
+
+class Parameter(Struct):
+    name: str
+    default: Value
+    own: bool = False
+    values: list[Value] = []
+    choices: list[str] = []
+    min: float | None = None
+    max: float | None = None
+
+
+class Cost(Struct):
+    name: str
+    flops: float
+    bytes: float
+    accesses: float = 0
+    shared_bytes: float = 0
+    shared_accesses: float = 0
+
+
+class Variant(Cost, kw_only=True):
+    fixed_team: bool
+    standard: bool
+    matrix_units: bool
+
+
+class Array(Struct):
+    name: str
+    type: str
+    role: str
+    shape: tuple[int, ...]
+
+
+class Workload(Struct):
+    name: str
+    small_size: int
+    default_variant: str
+    precision: str
+    variants: list[Variant]
+    parameters: list[Parameter]
+    modes: list[Parameter]
+    arrays: list[Array]
+    tasks: list[Task]
+    costs: list[Cost]
+    cost_notes: str | None
+
+    def parameter(self, name: str) -> Parameter:
+        return next(each for each in self.parameters if each.name == name)
+
+
+class Processor(Struct):
+    cpu: str
+    threads: int
+
+
+class Info(Struct):
+    usable: bool
+    reason: str | None
+    device: Device
+    host: Processor
+    build: Build

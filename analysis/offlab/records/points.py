@@ -1,0 +1,108 @@
+"""Passed records as points: what was computed, where and how, and how fast."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+from offlab.records import noise
+from offlab.records.machines import Machine
+from offlab.records.record import COMMON_PARAMETERS, Passed, Record
+from offlab.words import counted
+
+
+class Case(NamedTuple):
+    """One problem, at any size."""
+
+    workload: str
+    options: tuple[tuple[str, Any], ...]
+    steps: int
+
+
+class Place(NamedTuple):
+    """What ran a point. Sorts from the sequential baseline up to the GPU."""
+
+    rank: int
+    threads: int
+    name: str
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition(",")[0]
+
+
+SEQUENTIAL = Place(0, 1, "sequential")
+EMULATED = Place(2, 0, "emulated GPU")
+GPU = Place(3, 0, "GPU")
+
+
+@dataclass(slots=True, eq=False)
+class Point:
+    record: Passed
+    machine: Machine
+    case: Case
+    place: Place
+    variant: str
+    copies: bool  # in every step
+    pageable: bool
+    size: int
+    block: int | None
+    work: float
+    seconds: float  # computing alone, or with the transfers when it copies in every step
+
+    @property
+    def rate(self) -> float:
+        return self.work / self.seconds
+
+    @property
+    def unit(self) -> str:
+        return f"{self.record.item or 'item' if self.record.items else 'run'}/s"
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.place < EMULATED
+
+    @property
+    def label(self) -> str:
+        return "sequential" if self.place == SEQUENTIAL else f"{self.variant}, {self.place.name}"
+
+    @property
+    def mode(self) -> str:
+        name = "copy every step" if self.copies else "copies at the ends"
+        return name + ", pageable" * self.pageable
+
+    def rate_quartiles(self) -> tuple[float, float]:
+        """Only the compute time has samples, so transfers count at their median."""
+        transfers = self.seconds - self.record.seconds
+        quick, slow = noise.quartiles(self.record)
+        return self.work / (slow + transfers), self.work / (quick + transfers)
+
+
+@cache
+def _cpu(threads: int) -> Place:
+    return Place(1, threads, f"CPU, {counted(threads, 'thread')}" if threads else "CPU")
+
+
+def place_of(record: Record) -> Place:
+    device = record.device
+    if device.kind != "host":
+        return GPU if device.kind == "gpu" else EMULATED
+    return SEQUENTIAL if record.variant == "reference" else _cpu(device.threads or 0)
+
+
+def to_point(record: Passed, machine: Machine) -> Point:
+    params, place = record.params, place_of(record)
+    options = tuple(item for item in params.items() if item[0] not in COMMON_PARAMETERS)
+    pinned = record.memory != "pageable" if record.pinned is None else record.pinned
+    return Point(
+        record,
+        machine,
+        Case(record.workload, options, record.steps),
+        place,
+        record.variant,
+        copies=record.data == "copy",
+        pageable=place == GPU and not pinned,
+        size=record.size or 1,
+        block=int(params.get("block") or 0) or None,
+        work=record.items or 1,
+        seconds=noise.judged_seconds(record),
+    )

@@ -1,0 +1,250 @@
+"""The type of a record, which docs/reference/records.md defines. Reading checks it.
+
+Only the fields that offlab uses are declared. What writes a record again starts from its text.
+"""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, field
+
+SCHEMA = 1
+CEILINGS = "ceilings"  # the workload of the records of `offbench ceilings`
+COMMON_PARAMETERS = ("size", "steps", "block", "seed", "threads")  # the rest are a workload's own
+LARGEST = 1e100  # products and ratios of such numbers stay finite
+
+Amount = Annotated[float, Meta(ge=0, le=LARGEST)]
+Count = Annotated[int, Meta(ge=0, le=2**62)]
+Values = dict[str, int | Annotated[float, Meta(ge=-LARGEST, le=LARGEST)] | str | bool | None]
+
+
+class Part(Struct, frozen=True, gc=False):
+    """Parts hold no cycles, so the garbage collector need not track them."""
+
+
+class Device(Part, frozen=True):
+    kind: str
+    name: str
+    units: Count | None = None
+    threads: Count | None = None
+    generation: str | None = None
+    driver: str | None = None
+    memory_bytes: Amount | None = None
+    cache_bytes: Amount | None = None
+    spin: bool | None = None
+
+
+class Host(Part, frozen=True):
+    cpu: str | None = None
+    gpu: str | None = None
+
+
+class Build(Part, frozen=True):
+    version: str | None = None
+    commit: str | None = None
+    compiler: str | None = None
+    flags: str | None = None
+
+
+class Team(Part, frozen=True):
+    teams: Amount | None = None
+
+
+class Check(Part, frozen=True):
+    method: str | None = None
+
+
+class Phases(Part, frozen=True):
+    allocate: Amount = 0
+    upload: Amount = 0
+    compute: Amount = 0
+    download: Amount = 0
+    free: Amount = 0
+    produce: Amount = 0  # making the input in panels, between the kernels
+
+    @property
+    def transfers(self) -> float:
+        return self.upload + self.download
+
+
+class Task(Part, frozen=True, kw_only=True):
+    name: str
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+
+
+class Function(Task, frozen=True, kw_only=True):
+    start: Amount
+    end: Amount
+    seconds: Amount
+    flops: Amount | None = None
+    bytes: Amount | None = None
+
+
+class Ceiling(Part, frozen=True):
+    name: str
+    value: Amount | None
+    unit: str
+    share: Amount | None = None  # in a comparison with a peer
+
+
+class Sampled(Part, frozen=True):
+    name: str
+    seconds: Amount
+    calls: Count | None = None
+
+
+class Profile(Part, frozen=True):
+    runs: Annotated[int, Meta(ge=1, le=2**62)]
+    sample_seconds: Annotated[float, Meta(ge=1 / LARGEST, le=LARGEST)]
+    functions: Annotated[list[Sampled], Meta(min_length=1)]
+    harness: list[Sampled] = []
+    raw: str | None = None
+
+
+class Counts(Part, frozen=True, kw_only=True):
+    flops: Amount | None = None
+    bytes: Amount | None = None
+    intensity: Amount | None = None
+
+
+class Region(Counts, frozen=True, kw_only=True):
+    name: str
+    seconds: Amount | None = None
+    unavailable: str | None = None
+    model: Counts | None = None
+
+
+class Counters(Part, frozen=True):
+    source: str
+    groups: list[str]
+    regions: list[Region]
+    raw: list[str] = []
+
+
+class Compared(Part, frozen=True):
+    seconds: Amount
+    rate: Amount
+    unit: str
+
+
+class Standard(Part, frozen=True):
+    variant: str
+    seconds: Amount | None = None
+    ratio: Amount | None = None
+
+
+class OddSize(Part, frozen=True):
+    size: Count
+    kept: Amount | None = None
+
+
+class Peer(Part, frozen=True):
+    row: str
+    name: str
+    form: str | None = None
+    forms: dict[str, Amount] = {}
+    seconds: Amount | None = None
+    samples: list[Amount] = []
+    ours: Compared | None = None
+    agrees: bool | None = None
+    agreed_at_size: Count | None = None
+    ratio: Amount | None = None
+    goal: Amount | None = None
+    standard: Standard | None = None
+    ceiling: Ceiling | None = None
+    odd: OddSize | None = None
+
+
+class Record(Struct, tag_field="status", kw_only=True, gc=False):
+    """Always one of the three classes below."""
+
+    schema: Annotated[float, Meta(ge=SCHEMA, le=SCHEMA)]
+    workload: str
+    variant: str
+    params: Values
+    data: str
+    device: Device
+    memory: str | None = None
+    pinned: bool | None = None
+    reason: str | None = None
+    flops: Amount | None = None
+    bytes: Amount | None = None
+    precision: str | None = None
+    host: Host = Host()
+    build: Build = Build()
+    date: str = ""
+    study: str | None = None
+    machine: str | None = None
+    asked: Values | None = None
+    ceiling: Ceiling | None = None
+    profile: Profile | None = None
+    counters: Counters | None = None
+    text: str = field(default="", name="")  # the line, if it was kept; no field has that name
+
+    def __post_init__(self) -> None:
+        for name in COMMON_PARAMETERS:
+            value: Any = self.params.get(name) or 0
+            if type(value) is str or not 0 <= value <= LARGEST:
+                raise ValueError(f"Expected a number, not negative - at `$.params.{name}`")
+
+    @property
+    def status(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def size(self) -> int:
+        """0 where it is not known."""
+        return int(self.params.get("size") or 0)
+
+    @property
+    def steps(self) -> int:
+        return int(self.params.get("steps") or 1)
+
+    @property
+    def is_profile(self) -> bool:
+        """Instrumented runs explain a time; they do not measure a speed."""
+        return bool(self.profile or self.counters)
+
+
+class Failed(Record, tag="fail"):
+    pass
+
+
+class Skipped(Record, tag="skipped"):
+    pass
+
+
+class Passed(Record, tag="pass", kw_only=True):
+    """Only these have times, and only these may reach a figure or a finding."""
+
+    seconds: Amount
+    samples: tuple[Amount, ...] = ()
+    spread: Amount | None = None
+    phases: Phases = Phases()
+    total_seconds: Amount = 0
+    items: Amount | None = None
+    item: str | None = None
+    rate: Amount | None = None
+    rate_unit: str | None = None
+    matrix_units: bool = False
+    working_set_bytes: Amount = 0
+    fits_in_cache: bool = False
+    upload_bytes: Amount = 0
+    download_bytes: Amount = 0
+    facts: Values | None = None
+    bank_conflicts: tuple[Amount, ...] | None = None
+    team: Team | None = None
+    check: Check | None = None
+    task_graph: tuple[Function, ...] | None = field(default=None, name="functions")
+    peer: Peer | None = None
+
+    @property
+    def functions(self) -> tuple[Function, ...]:
+        return self.task_graph or ()
+
+    @property
+    def conflict_degrees(self) -> tuple[float, ...]:
+        """The worst first. In a record without `bank_conflicts`, the facts' names tell."""
+        named = (v for k, v in (self.facts or {}).items() if k.endswith("conflict_degree"))
+        found = self.bank_conflicts or (v for v in named if isinstance(v, int | float))
+        return tuple(sorted(found, reverse=True))

@@ -1,0 +1,106 @@
+"""Choosing among points. Every figure and finding picks its runs with these."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from offlab.records import noise
+from offlab.records.machines import machine_of
+from offlab.records.points import Point, to_point
+from offlab.records.record import CEILINGS, Record
+from offlab.records.storage import passed
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def newest(items: Iterable[Point], key: Callable[[Point], Hashable]) -> list[Point]:
+    """One point for each key, in the order in which the keys first came."""
+    kept: dict[Hashable, Point] = {}
+    for point in items:
+        old = kept.setdefault(name := key(point), point)
+        if point.record.date >= old.record.date:
+            kept[name] = point
+    return list(kept.values())
+
+
+def identity(p: Point) -> Hashable:
+    where = p.machine, p.place, p.record.device.units
+    return *where, p.case, p.variant, p.copies, p.pageable, p.size, p.block
+
+
+def timed(points: Iterable[Point]) -> list[Point]:
+    """The newest run of each point, without ceilings and runs that a profiler slowed."""
+    runs = (p for p in points if p.case.workload != CEILINGS and not p.record.is_profile)
+    return newest(runs, identity)
+
+
+def timed_runs(records: Iterable[Record]) -> list[Point]:
+    return timed(to_point(r, machine_of(r)) for r in passed(records) if r.seconds)
+
+
+def standing(point: Point) -> tuple[bool, bool, int, int]:
+    """The highest speaks for its variant: resident, not made in panels, large, and long."""
+    return not point.copies, not point.record.phases.produce, point.size, point.case.steps
+
+
+def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def fastest(points: Iterable[Point]) -> Point:
+    return max(points, key=lambda point: point.work / point.seconds)
+
+
+def fastest_by(points: Iterable[Point], key: Callable[[Point], Key]) -> dict[Key, Point]:
+    return {name: fastest(members) for name, members in group(points, key).items()}
+
+
+def resident(points: Iterable[Point]) -> list[Point]:
+    return [point for point in points if not point.copies]
+
+
+def studied(points: Iterable[Point]) -> list[Point]:
+    """Without the runs made only to meet a peer, which have a section of their own."""
+    return [point for point in points if not point.record.peer]
+
+
+def at_shared_size(
+    points: Sequence[Point], breadth: Callable[[Point], Hashable] = lambda point: None
+) -> list[Point]:
+    """Those at the size with the most machines and values of `breadth`; of several, the largest."""
+    by_size = group(points, lambda point: point.size)
+    score = {
+        size: len({(point.machine, breadth(point)) for point in members})
+        for size, members in by_size.items()
+    }
+    return by_size[max(by_size, key=lambda size: (score[size], size))] if points else []
+
+
+def differ(first: Point, second: Point) -> bool:
+    return not noise.is_noise(first.rate / second.rate, first.record, second.record)
+
+
+def block_sweeps(points: list[Point]) -> list[list[Point]]:
+    """The runs that differ only in their block, each by rising block."""
+    runs = group(
+        (point for point in points if point.block),
+        lambda p: (p.machine, p.place, p.variant, p.copies, p.size),
+    )
+    sweeps = (fastest_by(members, lambda point: point.block or 0) for members in runs.values())
+    return [[sweep[block] for block in sorted(sweep)] for sweep in sweeps if len(sweep) > 1]
+
+
+def telling_sweeps(points: list[Point]) -> list[list[Point]]:
+    """For each variant and place, the sweeps at the largest size; resident, if there are any."""
+    sweeps = {sweep[0]: sweep for sweep in block_sweeps(points)}
+    chosen = []
+    for heads in group(sweeps, lambda point: (point.place.kind, point.variant)).values():
+        chosen += at_shared_size([head for head in heads if not head.copies] or heads)
+    return [
+        sweeps[head]
+        for head in fastest_by(chosen, lambda p: (p.machine, p.place.kind, p.variant)).values()
+    ]

@@ -1,0 +1,1 @@
+"""From records to findings, tables and pages. No workload is named here."""

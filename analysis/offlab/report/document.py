@@ -1,0 +1,129 @@
+"""A report as blocks of plain text, and those blocks as Markdown."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from offlab.words import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_ROWS = 60
+# An underscore between two letters or digits, as in function_c, means nothing to Markdown.
+MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+LIST_MARK = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
+QUANTITY = re.compile(r"[<>]?[\d.,]+( ?[^\s,]+)?|–")
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    lead: str = ""  # in bold, before the text
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Paragraph]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str  # of its files, once made safe
+    caption: str
+    figure: "Figure"
+
+
+@dataclass(frozen=True)
+class Image:
+    """A picture that has been saved."""
+
+    path: str
+    caption: str
+    pdf: str | None  # the path of its PDF, where that is to be linked
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Links to the second-level headings."""
+
+
+Page = Heading | Paragraph | Bullets | Table | Image | Contents
+Block = Page | Picture
+
+
+def escape(text: str) -> str:
+    """Markdown that renders as exactly this text, on one line."""
+    return MARKUP.sub(r"\\\g<0>", printable(text))
+
+
+def anchors(headings: Iterable[str]) -> list[str]:
+    """As GitHub makes them, so that one link serves the Markdown and the HTML."""
+    seen: Counter[str] = Counter()
+    made = []
+    for text in headings:
+        anchor = re.sub(r"[^\w\- ]", "", printable(text).lower()).replace(" ", "-")
+        made.append(f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor)
+        seen[anchor] += 1
+    return made
+
+
+def table_markdown(table: Table) -> str:
+    rows = table.rows[:MOST_ROWS]
+    rules = [
+        "--:" if all(QUANTITY.fullmatch(row[column]) for row in rows) else "---"
+        for column in range(len(table.header))
+    ]
+    lines = [map(escape, table.header), rules, *(map(escape, row) for row in rows)]
+    text = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    if left := len(table.rows) - len(rows):
+        text += f"\n\n{left:,} more rows are left out; `offlab export` gives every record."
+    return text
+
+
+def _paragraph(paragraph: Paragraph) -> str:
+    text = escape(paragraph.text)
+    if paragraph.lead:
+        return f"**{escape(paragraph.lead)}** {text}"
+    return LIST_MARK.sub(r"\1\\", text)
+
+
+def _contents(blocks: Sequence[Page]) -> str:
+    headings = [block for block in blocks if isinstance(block, Heading)]
+    links = zip(headings, anchors(heading.text for heading in headings), strict=True)
+    return " · ".join(f"[{escape(h.text)}](#{anchor})" for h, anchor in links if h.level == 2)
+
+
+def _block(block: Page, blocks: Sequence[Page]) -> str:
+    match block:
+        case Heading(level, text):
+            return f"{'#' * level} {escape(text)}"
+        case Paragraph():
+            return _paragraph(block)
+        case Bullets(items):
+            return "\n".join(f"- {_paragraph(item)}" for item in items)
+        case Table():
+            return table_markdown(block)
+        case Image(path, caption, pdf):
+            title = escape(caption.partition(". ")[0])
+            return f"![{title}]({path})\n*{escape(caption)}*" + f" [PDF]({pdf})" * bool(pdf)
+        case Contents():
+            return _contents(blocks)
+
+
+def markdown(blocks: Sequence[Page]) -> str:
+    return "\n\n".join(_block(block, blocks) for block in blocks) + "\n"

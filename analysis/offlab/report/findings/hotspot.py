@@ -1,0 +1,100 @@
+"""The function that takes the time, and what overlapping the others gains."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from offlab.model.taskgraph import overlaps, timeline_pairs
+from offlab.profilers.hotspots import longest, seconds_a_run
+from offlab.records import noise
+from offlab.records.points import Point, place_of
+from offlab.records.selection import at_shared_size, fastest_by, group, resident
+from offlab.report.findings import Finding
+from offlab.report.results import Results
+from offlab.report.tables import Entry, side_by_side
+from offlab.words import duration, percent, size_text, span, times
+
+
+class Hotspot(NamedTuple):
+    point: Point
+    source: str
+    function: str
+    share: float
+
+
+def _clocked(results: Results) -> Iterator[Hotspot]:
+    for points in results.featured.values():
+        graphs = [point for point in resident(points) if point.record.functions]
+        for kind, members in group(
+            sorted(graphs, key=lambda p: p.place), lambda p: p.place.kind
+        ).items():
+            for point in fastest_by(at_shared_size(members), lambda p: p.machine).values():
+                seconds = {each.name: each.seconds for each in point.record.functions}
+                if found := longest(seconds):
+                    yield Hotspot(point, kind, *found)
+
+
+def _sampled(results: Results) -> Iterator[Hotspot]:
+    for members in group(
+        results.profiles, lambda point: (point.machine, point.case.workload)
+    ).values():
+        point = max(members, key=lambda point: point.size)
+        if found := longest(seconds_a_run(point.record)):
+            yield Hotspot(point, "sequential, by gprof", *found)
+
+
+def hotspot(results: Results) -> Finding | None:
+    found = [*_sampled(results), *_clocked(results)]
+    if not found:
+        return None
+    sentences = [
+        f"In {workload}, {function} takes "
+        f"{span([percent(share) for share in sorted(spot.share for spot in spots)])} of the "
+        f"functions' time ({'; '.join(dict.fromkeys(spot.source for spot in spots))})."
+        for (workload, function), spots in group(
+            found, lambda s: (s.point.case.workload, s.function)
+        ).items()
+    ]
+    entries: list[Entry] = [
+        (
+            (results.title(point.case), source, size_text(point.size)),
+            point.machine,
+            [name, percent(share)],
+        )
+        for point, source, name, share in found
+    ]
+    return Finding(
+        "Hotspot",
+        " ".join(sentences),
+        "The longest function at the largest size, and its share of the time of all the functions.",
+        side_by_side(["workload", "run", "size"], ["function", "share"], entries),
+    )
+
+
+def task_overlap(results: Results) -> Finding | None:
+    entries: list[Entry] = []
+    sentences = []
+    for machine, graphs in results.task_graphs.items():
+        for loop, tasks in timeline_pairs(graphs):
+            gain, place = loop.seconds / tasks.seconds, place_of(tasks)
+            is_noise = noise.is_noise(gain, loop, tasks)
+            verdict = times(gain) + ", within noise" * is_noise
+            together = "; ".join(f"{a} with {b}" for a, b in overlaps(tasks)) or "none"
+            row = (tasks.workload, place.kind, size_text(tasks.size))
+            cells = [duration(loop.seconds), duration(tasks.seconds), verdict, together]
+            entries.append((row, machine, cells))
+            sentence = (
+                f"As tasks, {row[0]} ({place.name}{results.on(machine)}) runs at {times(gain)} the "
+                f"speed of its loop version{', which is within noise' * is_noise}. "
+                f"Functions that ran together: {together}."
+            )
+            sentences.append((place.rank, sentence))
+    if not entries:
+        return None
+    return Finding(
+        "Task overlap",
+        max(sentences, key=lambda sentence: sentence[0])[1],
+        "The same functions launched in turn and as dependent tasks.",
+        side_by_side(
+            ["workload", "on", "size"], ["loop", "tasks", "speed", "ran together"], entries
+        ),
+    )

@@ -1,0 +1,136 @@
+"""All the records of a report, sorted into their uses."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from offlab import records
+from offlab.errors import UsageError
+from offlab.model.placement import Placement, place
+from offlab.model.roofs import Roofs, measured_roofs, roofs_for
+from offlab.records import Passed, Record
+from offlab.records.machines import Machine, machine_of, owners, with_names
+from offlab.records.peer_rows import peer
+from offlab.records.points import Case, Point, to_point
+from offlab.records.selection import group, identity, newest, studied, timed
+from offlab.records.storage import read_file, record_files
+from offlab.words import counted, value_text
+
+MOST_CASES = 4
+
+
+def is_covered(record: Passed, roofs: Roofs) -> bool:
+    """With one of its two roofs unmeasured, a point's share of the other could mislead."""
+    if record.flops is None or record.bytes is None:
+        return False
+    return len(roofs.least_times(record)) == max(1, bool(record.flops) + bool(record.bytes))
+
+
+@dataclass
+class Results:
+    records: list[Record]  # all of them, failed and skipped too
+    passed: dict[Machine, list[Passed]]
+    points: list[Point]  # the newest record of each
+    peers: list[Point]
+    profiles: list[Point]
+
+    @property
+    def machines(self) -> list[Machine]:
+        return list(self.passed)
+
+    @cached_property
+    def cases(self) -> dict[Case, list[Point]]:
+        """By workload, then in the order measured."""
+        by_case = group(self.points, lambda point: point.case)
+        return {case: by_case[case] for case in sorted(by_case, key=lambda case: case.workload)}
+
+    @cached_property
+    def varied(self) -> dict[str, set[str]]:
+        """For each workload, the options that were given more than one value."""
+        values = defaultdict(set)
+        for case in self.cases:
+            for name, value in case.options:
+                values[case.workload, name].add(value)
+        varied = defaultdict(set)
+        for (workload, name), found in values.items():
+            if len(found) > 1:
+                varied[workload].add(name)
+        return varied
+
+    @cached_property
+    def workloads(self) -> dict[str, list[Case]]:
+        return group(self.cases, lambda case: case.workload)
+
+    @cached_property
+    def featured(self) -> dict[Case, list[Point]]:
+        """The cases that get findings and figures: of many, those that were studied most."""
+        chosen = []
+        for cases in self.workloads.values():
+            cases = [case for case in cases if studied(self.cases[case])] or cases
+            if len(cases) > MOST_CASES:
+                ranked = sorted(cases, key=lambda case: -len(self.cases[case]))
+                usual = len(self.cases[ranked[len(ranked) // 2]])
+                cases = [c for c in ranked[:MOST_CASES] if len(self.cases[c]) > usual] or ranked[:1]
+            chosen += cases
+        return {case: self.cases[case] for case in chosen}
+
+    @cached_property
+    def roofs(self) -> dict[Machine, list[Roofs]]:
+        return {machine: measured_roofs(found) for machine, found in self.passed.items()}
+
+    @cached_property
+    def task_graphs(self) -> dict[Machine, list[Point]]:
+        return group((p for p in self.points if p.record.functions), lambda point: point.machine)
+
+    def placement(self, point: Point) -> Placement | None:
+        roofs = roofs_for(point.record, self.roofs[point.machine])
+        return place(point.record, roofs) if roofs and is_covered(point.record, roofs) else None
+
+    def on(self, machine: Machine) -> str:
+        """For sentences, which name the machine only when there are several."""
+        return f" on {machine.name}" * (len(self.passed) > 1)
+
+    def settings(self, case: Case) -> list[str]:
+        """What tells a case from the others of its workload."""
+        words = [f"{k} {value_text(v)}" for k, v in case.options if k in self.varied[case.workload]]
+        return words + [counted(case.steps, "step")] * (case.steps > 1)
+
+    def title(self, case: Case) -> str:
+        return ", ".join([case.workload, *self.settings(case)])
+
+
+def _by_machine(folders: dict[Path, list[Record]]) -> dict[Machine, list[Passed]]:
+    # A study labels its records with their machine, which tells apart two nodes in one folder.
+    batches = (
+        batch
+        for found in folders.values()
+        for batch in group(records.passed(found), lambda r: r.machine).values()
+    )
+    sorted_out = [group(batch, machine_of) for batch in batches]
+    anywhere = {each for batch in sorted_out for each in batch}
+    owned: dict[Machine, list[Passed]] = defaultdict(list)
+    for batch in sorted_out:
+        for each, found in batch.items():
+            for owner in owners(each, set(batch), anywhere):
+                owned[owner] += found
+    return {machine: owned[each] for each, machine in with_names(owned).items()}
+
+
+@records.in_bulk()
+def load(paths: Sequence[Path]) -> Results:
+    folders: dict[Path, list[Record]] = defaultdict(list)
+    for file in record_files(paths):
+        folders[file.parent] += read_file(file)
+    everything = [record for found in folders.values() for record in found]
+    if not everything:
+        raise UsageError(f"no records in {', '.join(map(str, paths))}")
+    passed = _by_machine(folders)
+    points = [to_point(r, machine) for machine, found in passed.items() for r in found if r.seconds]
+    peers = newest(
+        (point for point in points if point.record.peer and not point.record.is_profile),
+        lambda point: (point.machine, point.place, peer(point).row),
+    )
+    profiles = newest((point for point in points if point.record.profile), identity)
+    return Results(everything, passed, timed(points), peers, profiles)
