@@ -31,11 +31,15 @@ class Device(Part, frozen=True):
     memory_bytes: Amount | None = None
     cache_bytes: Amount | None = None
     spin: bool | None = None
+    binding: str | None = None
+    uuid: str | None = None
+    pci: str | None = None
 
 
 class Host(Part, frozen=True):
     cpu: str | None = None
     gpu: str | None = None
+    name: str | None = None
 
 
 class Build(Part, frozen=True):
@@ -43,6 +47,7 @@ class Build(Part, frozen=True):
     commit: str | None = None
     compiler: str | None = None
     flags: str | None = None
+    digest: str | None = None
 
 
 class Team(Part, frozen=True):
@@ -51,6 +56,8 @@ class Team(Part, frozen=True):
 
 class Check(Part, frozen=True):
     method: str | None = None
+    complete: bool | None = None
+    warning: str | None = None
 
 
 class Phases(Part, frozen=True):
@@ -164,6 +171,7 @@ class Record(Struct, tag_field="status", kw_only=True, gc=False):
     params: Values
     data: str
     device: Device
+    loaded: str | None = None
     memory: str | None = None
     pinned: bool | None = None
     reason: str | None = None
@@ -241,6 +249,12 @@ class Passed(Record, tag="pass", kw_only=True):
     @property
     def functions(self) -> tuple[Function, ...]:
         return self.task_graph or ()
+
+    @property
+    def sampled(self) -> bool:
+        """Only some elements were checked. In a record without `complete`, the method tells."""
+        check = self.check or Check()
+        return check.method == "sampled" if check.complete is None else not check.complete
 
     @property
     def conflict_degrees(self) -> tuple[float, ...]:
