@@ -1,7 +1,9 @@
 """offlab peers: its rows, its arithmetic, its checks, and what it does when a peer fails."""
 
 import json
+import os
 import shutil
+import signal
 import sys
 from dataclasses import replace
 
@@ -11,7 +13,7 @@ import pytest
 from made_up_records import run, typed
 from offlab import cli, program, records
 from offlab.errors import MachineError, UsageError
-from offlab.peers import agreement, libraries, likwid_bench, numpy_matmul, ours, rows
+from offlab.peers import agreement, contest, libraries, likwid_bench, numpy_matmul, ours, rows
 from offlab.peers.problem import Form
 
 
@@ -28,6 +30,9 @@ def test_a_name_selects_the_rows_that_begin_with_its_words():
 
     assert names("matmul") == ["matmul f64", "matmul f32", "matmul i8"]
     assert names("matmul-i8", "heat") == ["heat", "matmul i8"]
+    assert names("sort", "crunch") == ["crunch", "sort"]
+    assert names("small-sort") == ["small sort 2^16", "small sort 2^20", "small sort 2^24"]
+    assert names("tasks-40960", "small-matmul-f32-1024") == ["small matmul f32 1024", "tasks 40960"]
     assert len(names()) == len(rows.GPU_ROWS)
     with pytest.raises(UsageError, match=r"no row 'mat'.*matmul-f64"):
         names("mat")
@@ -84,12 +89,81 @@ def test_a_peer_that_disagrees_gets_no_ratio(tmp_path, monkeypatch, capsys, no_c
     assert "of C differs" in capsys.readouterr().err
 
 
-def test_a_failing_form_does_not_stop_the_others(tmp_path, monkeypatch, capsys, no_ceilings):
+def test_a_failing_form_does_not_stop_the_others(tmp_path, monkeypatch, capfd, no_ceilings):
     sound = numpy_matmul.matmul
     monkeypatch.setattr(numpy_matmul, "matmul", lambda p: {"bad": lambda: 1 / 0, **sound(p)})
     status, found = peers(tmp_path, "matmul", "--quick")
     assert (status, list(found["matmul f64"]["peer"]["forms"])) == (0, ["matmul"])
-    assert "'bad' failed: ZeroDivisionError" in capsys.readouterr().err
+    assert "'bad' failed: ZeroDivisionError" in capfd.readouterr().err
+
+
+def test_a_peer_that_crashes_costs_only_its_row(tmp_path, monkeypatch, capsys):
+    sound = numpy_matmul.matmul
+
+    def crashes_in_float32(problem):
+        if problem.inputs["A"].dtype == "float32":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return sound(problem)
+
+    (row,) = rows.select(rows.CPU_ROWS, ["matmul"])
+    monkeypatch.setattr(rows, "CPU_ROWS", (replace(row, name="first", type="f32"), row))
+    monkeypatch.setattr(numpy_matmul, "matmul", crashes_in_float32)
+    status, found = peers(tmp_path, "--quick")
+    assert (status, list(found)) == (3, ["matmul f64"])
+    assert "first: no comparison: the peer's process crashed" in capsys.readouterr().err
+
+
+def test_tasks_meet_our_own_loop_in_one_process_with_the_same_repeats(tmp_path, monkeypatch):
+    calls, call = [], program.Program.call
+    monkeypatch.setattr(program.Program, "call", lambda *a: calls.append(a[1:]) or call(*a))
+    status, found = peers(tmp_path, "tasks", "--quick")
+    record = found["tasks 10000"]
+    peer = record["peer"]
+    assert (status, record["variant"], peer["kind"], peer["goal"]) == (0, "tasks", "own", 0.97)
+    assert len(peer["samples"]) == len(record["samples"]) == 3
+    assert peer["ratio"] == pytest.approx(np.median(peer["samples"]) / record["seconds"])
+    assert [arguments[arguments.index("--variant") + 1] for arguments in calls] == ["tuned,tasks"]
+
+
+class Card:
+    """A clock that only kernels move. They take a quarter longer after 40 ms without a rest."""
+
+    def __init__(self, monkeypatch):
+        self.now = self.busy = 0.0
+        monkeypatch.setattr(contest, "time", self)
+        self.perf_counter = self.monotonic = lambda: self.now
+
+    def sleep(self, seconds):
+        self.now, self.busy = self.now + seconds, 0
+
+    def form(self, seconds, **fields):
+        def run():
+            taken = seconds * (1.25 if self.busy > 0.04 else 1)
+            self.now, self.busy = self.now + taken, self.busy + taken
+
+        return lambda: Form(run, **fields)
+
+
+def test_the_best_form_wins_though_it_is_tried_throttled_and_is_timed_as_long_as_ours(monkeypatch):
+    card = Card(monkeypatch)
+    forms = {f"early {k}": card.form(1.1e-3) for k in range(3)} | {"slow": card.form(0.02)}
+    won = contest.Contest(1, 0.3).outcome(forms | {"best": card.form(1e-3, peer="Rival")})
+    assert (won.form, won.peer, len(won.forms)) == ("best", "Rival", 5)
+    assert 0.3 <= sum(won.samples) < 0.302
+    assert (won.samples[0], won.forms["best"]) == pytest.approx((1e-3, 1.25e-3))
+
+
+def test_a_search_that_is_out_of_time_drops_only_expendable_forms(monkeypatch, capsys):
+    card = Card(monkeypatch)
+    forms = {"slow": card.form(9), "spare": card.form(1, expendable=True), "next": card.form(2)}
+    assert list(contest.Contest(1, 0.3).outcome(forms).forms) == ["slow", "next"]
+    assert "'spare' is not tried" in capsys.readouterr().err
+
+
+def test_a_form_that_fails_late_gives_way_to_the_next(monkeypatch):
+    card, runs = Card(monkeypatch), iter(range(30))
+    forms = {"frail": card.form(1e-3, reset=runs.__next__), "sound": card.form(1e-2)}
+    assert list(contest.Contest(1, 0.3).outcome(forms).forms) == ["sound"]
 
 
 def test_a_failing_row_does_not_stop_the_others(tmp_path, monkeypatch, capsys, no_ceilings):
@@ -145,9 +219,10 @@ def test_a_part_of_a_record_is_compared_by_its_own_time_and_bytes():
 
 
 def test_a_peer_that_moves_other_bytes_is_scaled_to_ours(monkeypatch):
-    monkeypatch.setattr(libraries, "sample", lambda form, budget: [1.0, 2.0])
+    monkeypatch.setattr(contest, "sample", lambda *_: [1.0, 2.0])
     forms = {"half": lambda: Form(list, amount=50), "same": lambda: Form(list)}
-    assert libraries.time_forms(forms, 100, 0) == {"half": [2, 4], "same": [1, 2]}
+    timed = {name: contest.Contest(100, 0).outcome({name: forms[name]}).samples for name in forms}
+    assert timed == {"half": [2, 4], "same": [1, 2]}
 
 
 @pytest.mark.parametrize(
@@ -161,7 +236,7 @@ def test_results_that_differ_disagree(theirs):
     assert "of y differs" in agreement.difference(mine, {"y": np.array(theirs)}, allowed)
 
 
-TORCH_ROWS = [row for row in rows.GPU_ROWS if row.agreement and "torch" in row.peer.module]
+TORCH_ROWS = [row for row in rows.GPU_ROWS if row.odd and "torch" in row.peer.module]
 
 
 @pytest.mark.parametrize("row", TORCH_ROWS, ids=lambda row: row.name)
@@ -172,7 +247,7 @@ def test_every_pytorch_form_agrees_with_the_host_build(row):
     problem = replace(ours.problem_of(program.find("host"), row, 96), given=saved.inputs)
     forms = libraries.load(row.peer)
     for name in forms(problem):
-        theirs = libraries.results_of(forms(problem)[name]())
+        theirs = contest.results_of(forms(problem)[name]())
         assert agreement.difference(saved.results, theirs, row.agreement) is None, name
 
 

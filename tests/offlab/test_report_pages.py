@@ -163,7 +163,9 @@ def test_publishing_is_repeatable_and_removes_only_its_own_stale_figures(tmp_pat
     assert ".pdf" not in first[Path("docs/results/measurements.md")].decode()
     readme = first[Path("README.md")].decode()
     assert readme.startswith("# Mine\r\n<!-- peers -->\n\n|")
-    assert readme.endswith("| Rival | 388 Gflop/s | 1.25× | 1.50× | 0.625× |\n\n" + README[-25:])
+    assert readme.endswith(
+        "| Rival | 388 Gflop/s | 1.25× | 1.50× | 78% of memory | 0.625× |\n\n" + README[-25:]
+    )
 
     dropped.unlink()
     (figures / "drawing.png").write_text("mine")

@@ -1,18 +1,21 @@
 """Time each tuned workload beside its fastest peer, and check that the two agree.
 
-On a GPU the peers are PyTorch, CuPy and Triton; on a CPU, likwid-bench, NumPy and the sequential
-reference. A row whose peer is not installed is reported and passed over. A ratio is our speed
-over the peer's. The exit status is 1 if a result was wrong or disagreed, and 3 if a run failed.
+On a GPU the peers are cuBLASLt, CuPy, PyTorch, torch.compile and Triton; on a CPU, likwid-bench,
+NumPy and the sequential reference. A row whose peer is not installed is reported and passed over.
+A ratio is our speed over the peer's. The exit status is 1 if a result was wrong or disagreed, and
+3 if a run failed.
 
 examples:
   offlab peers --out results/peers.jsonl
   offlab peers matmul heat --quick
+  offlab peers small-sort tasks
   offlab peers matmul-f64 --program host
 """
 
 import argparse
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 from offlab import program, records
@@ -20,7 +23,7 @@ from offlab.commands import _arguments, _terminal
 from offlab.errors import MachineError
 from offlab.model.roofs import roof_label
 from offlab.peers import rows
-from offlab.peers.comparison import Comparer, shrunk
+from offlab.peers.comparison import Comparer
 from offlab.peers.libraries import MissingPeerError
 from offlab.peers.ours import Ours
 from offlab.records.record import Peer
@@ -39,7 +42,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="FILE", help="append the records to this file")
     parser.add_argument("--small", action="store_true", help="tiny sizes, to try the set-up")
     parser.add_argument(
-        "--quick", action="store_true", help="leave out agreement, odd sizes and standard variants"
+        "--quick",
+        action="store_true",
+        help="leave out agreement, odd sizes, standard variants and ceilings",
     )
 
 
@@ -63,9 +68,9 @@ def cells(peer: Peer) -> list[str]:
 
 
 def tell_progress(peer: Peer, elapsed: float) -> None:
-    forms = "; ".join(f"{name} {with_prefix(time, 's')}" for name, time in peer.forms.items())
     ours = quantity(peer.ours.seconds if peer.ours else None, "s")
-    print(f"[{elapsed:3.0f} s] {peer.row}: ours {ours}; {forms}", file=sys.stderr, flush=True)
+    theirs = f"{peer.name} {quantity(peer.seconds, 's')} ({peer.form}; {len(peer.forms)} tried)"
+    print(f"[{elapsed:3.0f} s] {peer.row}: ours {ours}; {theirs}", file=sys.stderr, flush=True)
 
 
 def compare_all(comparer: Comparer, chosen: list[rows.Row], out: Path | None) -> list[Peer]:
@@ -100,7 +105,9 @@ def main(args: argparse.Namespace) -> int:
         args.out.open("ab").close()
     budget = SMALL_BUDGET_SECONDS if args.small else BUDGET_SECONDS
     comparer = Comparer(Ours(offbench, budget), args.quick)
-    peers = compare_all(comparer, [shrunk(row) if args.small else row for row in chosen], args.out)
+    chosen = [rows.shrunk(row) if args.small else row for row in chosen]
+    with closing(comparer.worker):
+        peers = compare_all(comparer, chosen, args.out)
     if peers:
         print(f"{device.name}\n{_terminal.table(map(cells, peers), HEADERS, 'llrrrrlllll')}")
     return 1 if comparer.wrong else 3 if comparer.incomplete else 0

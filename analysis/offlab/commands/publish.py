@@ -1,7 +1,7 @@
 """Regenerate the project's published results from its committed records.
 
 Run from the checkout's root, as `make figures` does. It reads analysis/records and writes
-docs/results/measurements.md with its figures, and the table between the lines <!-- peers --> and
+docs/results/measurements.md with its figures, and the tables between the lines <!-- peers --> and
 <!-- /peers --> of README.md. It needs no GPU and no offbench.
 """
 
@@ -34,10 +34,8 @@ def main(args: argparse.Namespace) -> int:
     before, after = around_table(readme)
     # The PDFs are made, but git does not keep them.
     output.write_markdown(outline.blocks(found, outline.find(found)), page, link_pdfs=False)
-    compared = peers.by_kind(found).get("GPU")
-    table = (
-        table_markdown(peers.compact_table(compared)) if compared else "No GPU peer is on record."
-    )
-    write_text(readme, f"{before}\n\n{table}\n\n{after}")
-    print(f"Wrote {page}, its figures, and the table in {readme}")
+    tables = map(table_markdown, peers.readme_tables(peers.by_kind(found).get("GPU", [])))
+    text = "\n\n".join(tables) or "No GPU peer is on record."
+    write_text(readme, f"{before}\n\n{text}\n\n{after}")
+    print(f"Wrote {page}, its figures, and the tables in {readme}")
     return 0

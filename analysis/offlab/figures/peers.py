@@ -53,7 +53,9 @@ def _draw_row(axes: Axes, y: int, name: str, row: list[Point], machines: list[Ma
     against = listed(peer_rows.peer(point).name for point in row)
     sizes = listed(size_text(point.size) for point in row)
     sizes += f", {row[0].case.steps:,} steps" * (row[0].case.steps > 1)
-    margin_text(axes, 0, y - 0.19, -8, shorten(name), ha="right", weight="bold", fontsize=10)
+    if advantage := peer_rows.peer(row[0]).advantage:
+        name += f": {advantage}"
+    margin_text(axes, 0, y - 0.19, -8, shorten(name, 44), ha="right", weight="bold", fontsize=10)
     margin_text(
         axes,
         0,
@@ -120,16 +122,29 @@ def _legend(figure: Figure, points: list[Point], machines: list[Machine]) -> Non
     figure.legend(handles=handles, loc="outside lower center", ncols=3, handletextpad=0.2)
 
 
+def _draw_heading(axes: Axes, y: int, kind: str) -> None:
+    text = f"against {peer_rows.kind_title(kind)}"
+    margin_text(axes, 0, y + 0.1, -8, shorten(text), ha="right", style="italic", fontsize=10.5)
+    if y:
+        axes.axhline(y - 0.5, color="0.5", linewidth=0.7)
+
+
 def peers_figure(points: list[Point]) -> Figure:
-    points = peer_rows.whole_runs(points)
-    rows = peer_rows.rows_of(points)
+    kinds = peer_rows.by_peer_kind([p for p in points if not peer_rows.is_small(p)] or points)
+    points = [point for found in kinds.values() for point in found]
+    lines: list[tuple[str, list[Point]]] = []  # a heading has no points
+    for kind, found in kinds.items():
+        lines += [(kind, []), *peer_rows.rows_of(found).items()]
     machines = sorted({point.machine for point in points}, key=order)
-    figure = style.new_figure(9.6, 1.5 + len(rows) * max(0.42, 0.2 * len(machines)))
+    figure = style.new_figure(9.6, 1.5 + len(lines) * max(0.42, 0.2 * len(machines)))
     axes = figure.subplots()
     figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.07)
-    _draw_scale(axes, points, len(rows))
-    for y, (name, row) in enumerate(rows.items()):
-        _draw_row(axes, y, name, row, machines)
+    _draw_scale(axes, points, len(lines))
+    for y, (name, row) in enumerate(lines):
+        if row:
+            _draw_row(axes, y, name, row, machines)
+        else:
+            _draw_heading(axes, y, name)
     _legend(figure, points, machines)
     devices = listed(
         shorten(point.record.device.name)

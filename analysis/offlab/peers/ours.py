@@ -1,5 +1,6 @@
 """Our side of a comparison: the runs of offbench, and the part of a record that is compared."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,11 +12,11 @@ from offlab.records import Passed, Record, passed
 from offlab.records.record import CEILINGS
 
 TRANSFERS = ("upload", "download")
-# Standard variants that would take minutes at these sizes, and never win.
-TOO_SLOW = {"matmul": ("naive", "blocked"), "sort": ("naive", "oddeven")}
 DTYPES = {"f64": "float64", "f32": "float32", "i64": "int64", "i32": "int32", "i8": "int8"}
 BOUNDS = {"bodies": ((0, 0, -100, -100, 0.001), (1e3, 1e3, 100, 100, 0.01))}  # of random inputs
 STARTS_FROM_ZERO = ("heat",)
+
+Arguments = tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Measure:
     @property
     def rate(self) -> float:
         return self.amount / self.seconds
+
+    @property
+    def lasting(self) -> float:
+        """The time that all the timed runs took."""
+        return self.seconds * len(self.record.samples)
 
 
 def measure_of(record: Passed, part: str | None) -> Measure:
@@ -73,44 +79,58 @@ def problem_of(program: Program, row: Row, size: int, device: str = "cpu") -> Pr
     return Problem(size, row.steps, inputs, options, device)
 
 
-def run_arguments(row: Row) -> tuple[object, ...]:
-    """All but the size and the variant."""
-    # Pinning gigabytes takes longer than one upload saves, and resident data is timed without it.
-    data = ("--data", "copy") if row.part in TRANSFERS else ("--memory", "pageable")
+def run_arguments(row: Row) -> Arguments:
+    """All but the size, the variant and the repeats."""
+    data = ("--data", "copy") if row.part in TRANSFERS else ()
     kind = ("--type", row.type) if row.type else ()
     return ("run", row.workload, "--steps", row.steps, "--threads", row.threads, *data, *kind)
 
 
+def timed_arguments(row: Row) -> Arguments:
+    return (*run_arguments(row), *(("--repeats", row.repeats) if row.repeats else ()))
+
+
 @dataclass
 class Ours:
-    """Makes each run once, however many rows read it."""
+    """Makes each run once, however many rows read it, and in as few processes as it can.
+
+    Starting one on a GPU takes a second, and the variants of one size share its filled arrays.
+    """
 
     program: Program
     budget: float
-    done: dict[tuple[object, ...], Record] = field(default_factory=dict)
+    wanted: defaultdict[Arguments, dict[int, list[str]]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    done: dict[tuple[Arguments, int, str], Record] = field(default_factory=dict)
 
     @cached_property
     def ceilings(self) -> list[Record]:
         return self.program.call("ceilings", "--budget", min(self.budget, 0.1))
 
-    def runs(self, row: Row, sizes: list[int], variants: list[str]) -> None:
-        """One process for all the points, because starting one on a GPU takes a second."""
-        common = run_arguments(row)
-        missing = [v for v in variants if any((common, n, v) not in self.done for n in sizes)]
-        if missing:
-            lists = ("--size", ",".join(map(str, sizes)), "--variant", ",".join(missing))
+    def want(self, row: Row) -> None:
+        """Announces a run, so that it may be made together with an earlier one."""
+        variants = self.wanted[timed_arguments(row)].setdefault(row.size, [])
+        variants += [row.variant] * (row.variant not in variants)
+
+    def run(self, row: Row) -> Passed:
+        common = timed_arguments(row)
+        if (common, row.size, row.variant) not in self.done:
+            self.want(row)
+            wanted = self.wanted[common]
+            variants = wanted[row.size]
+            sizes = [size for size in wanted if wanted[size] == variants]
+            self.wanted[common] = {size: wanted[size] for size in wanted if size not in sizes}
+            lists = ("--size", ",".join(map(str, sizes)), "--variant", ",".join(variants))
             for record in self.program.call(*common, *lists, "--budget", self.budget):
                 self.done[common, record.size, record.variant] = record
+        if found := self.done.get((common, row.size, row.variant)):
+            return verified(found)
+        raise MachineError(f"offbench ended before {row.workload} {row.variant} had run")
 
-    def run(self, row: Row, size: int, variant: str) -> Record:
-        self.runs(row, [size], [variant])
-        return self.done[run_arguments(row), size, variant]
-
-    def standard_variants(self, row: Row) -> list[str]:
-        variants = self.program.workloads[row.workload].variants
-        names = [variant.name for variant in variants if variant.standard]
-        unwanted = ("reference", *TOO_SLOW.get(row.workload, ()))
-        return [row.variant] if row.variant in names else [n for n in names if n not in unwanted]
+    def best_standard(self, workload: str) -> str:
+        """The variants are listed in order, each an improvement on those before it."""
+        return [v.name for v in self.program.workloads[workload].variants if v.standard][-1]
 
     def best_ceiling(self, row: Row) -> Measure:
         found = [r for r in passed(self.ceilings) if r.ceiling and r.ceiling.name == row.part]
@@ -123,4 +143,4 @@ class Ours:
     def measure(self, row: Row) -> Measure:
         if row.workload == CEILINGS:
             return self.best_ceiling(row)
-        return measure_of(verified(self.run(row, row.size, row.variant)), row.part)
+        return measure_of(self.run(row), row.part)

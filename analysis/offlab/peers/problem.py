@@ -46,7 +46,7 @@ class Problem:
 
 
 def nothing() -> None:
-    """The wait of a peer that has finished when it returns, or the reset that none needs."""
+    """The wait of a peer that has finished when it returns, or a step that it does not need."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,10 @@ class Form:
     results: Callable[[], Arrays] = dict  # named as offbench saves them
     reset: Callable[[], object] = nothing  # before each run, outside the clock
     amount: float | None = None  # the bytes that it moves, where they are not ours
+    check: Callable[[], object] = nothing  # after the first run; raises if that was wrong
+    peer: str | None = None  # the library that does the work, where the forms differ in that
+    expendable: bool = False  # one of many alike, left out if the search runs out of time
 
 
-# Forms are made one at a time, so that one's failure or memory does not affect the next.
+# Forms are made one at a time, so that one's failure does not affect the next.
 Forms = Mapping[str, Callable[[], Form]]

@@ -21,6 +21,12 @@ def compiled(kernel: Kernel) -> Kernel:
     return fused
 
 
+def start_compiler(device: str) -> None:
+    """Most of a first compilation is spent once. Without autotuning, this leaves the GPU idle."""
+    options = {"triton.autotune_pointwise": False}
+    torch.compile(lambda x: 2 * x + 1, options=options)(torch.ones(8, device=device))
+
+
 def prepared(kernel: Kernel, problem: Problem) -> Kernel:
     """An agreement run takes the function as it is, which saves compiling for a second size."""
     return compiled(kernel) if problem.given is None else kernel

@@ -1,4 +1,4 @@
-"""Peers that are a few calls of PyTorch's own kernels or of cuBLAS."""
+"""Peers that are a few calls of PyTorch's own kernels."""
 
 from collections.abc import Callable
 from functools import partial
@@ -42,21 +42,6 @@ def saxpy(problem: Problem) -> Forms:
     x, y, alpha = data["x"], data["y"], float(problem.options["alpha"])
     form = Form(lambda: y.add_(x, alpha=alpha), waiter(problem), lambda: on_host(y=y))
     return {"add_": lambda: form}
-
-
-def matmul(problem: Problem) -> Forms:
-    torch.set_float32_matmul_precision("highest")  # no TF32
-    data = inputs(problem)
-    whole = not data["A"].is_floating_point()
-    multiply = torch._int_mm if whole else torch.mm
-
-    def form(by_columns: str) -> Form:
-        a, b = (data[k].t().contiguous().t() if k == by_columns else data[k] for k in "AB")
-        c = torch.empty(a.shape, dtype=torch.int32 if whole else a.dtype, device=a.device)
-        return Form(lambda: multiply(a, b, out=c), waiter(problem), lambda: on_host(C=c))
-
-    forms = {"row-major": partial(form, ""), "B column-major": partial(form, "B")}
-    return forms if whole else forms | {"A column-major": partial(form, "A")}
 
 
 def device_copy(problem: Problem) -> Forms:

@@ -2,16 +2,46 @@
 
 from collections.abc import Iterable
 
+import msgspec
+
 from offlab.records.machines import order
 from offlab.records.points import Point
 from offlab.records.record import Compared, Peer
 from offlab.records.selection import group
 from offlab.words import quantity, times
 
+# The kinds of peer: kernels written by hand, kernels compiled from Python, and our own variants.
+LIBRARY, COMPILED, OWN = KINDS = ("library", "compiled", "own")
+SMALL = "small"  # begins the name of a row that repeats another at a smaller size, which ends it
+
+FUSION = "all steps in one pass"
+TEMPORAL_BLOCKING = "temporal blocking"
+BATCHES = "one escape test a batch"
+
+# What the records of release 0.1.0 leave unsaid.
+RELEASED_KINDS = {"torch.compile": COMPILED, "Triton": COMPILED, "sequential reference": OWN}
+RELEASED_ADVANTAGES = {
+    "particles fused": FUSION,
+    "heat": TEMPORAL_BLOCKING,
+    "nbody": "a cheaper reciprocal root",
+    "fractal": BATCHES,
+}
+
 
 def peer(point: Point) -> Peer:
-    assert point.record.peer
-    return point.record.peer
+    found = point.record.peer
+    assert found
+    if found.kind:
+        return found
+    kind = RELEASED_KINDS.get(found.name, LIBRARY)
+    # Their int8 "cuBLAS" is PyTorch's call, which is far from the best that cuBLASLt offers.
+    name = "torch._int_mm" if (found.row, found.name) == ("matmul i8", "cuBLAS") else found.name
+    advantage = RELEASED_ADVANTAGES.get(found.row) if kind == COMPILED else None
+    return msgspec.structs.replace(found, name=name, kind=kind, advantage=advantage)
+
+
+def is_small(point: Point) -> bool:
+    return peer(point).row.startswith(f"{SMALL} ")
 
 
 def ratio(point: Point) -> float | None:
@@ -35,9 +65,21 @@ def compared(point: Point) -> Compared:
 
 
 def whole_runs(points: list[Point]) -> list[Point]:
-    """The headline rows: whole workloads, not a function, a transfer or a ceiling."""
+    """Whole workloads, not a function, a transfer or a ceiling."""
     runs = [point for point in points if not point.record.ceiling]
     return [p for p in runs if compared(p).seconds == p.record.seconds] or points
+
+
+def by_peer_kind(points: list[Point]) -> dict[str, list[Point]]:
+    """The headline rows. On a GPU, a comparison of two of our own variants is not one."""
+    outside = [p for p in points if p.on_cpu or peer(p).kind != OWN] or points
+    kinds = group(whole_runs(outside), lambda point: str(peer(point).kind))
+    return {kind: kinds[kind] for kind in dict.fromkeys([*KINDS, *kinds]) if kind in kinds}
+
+
+def kind_title(kind: str) -> str:
+    titles = {LIBRARY: "vendor libraries", COMPILED: "compiled Python", OWN: "our own code"}
+    return titles.get(kind, kind)
 
 
 def rate_text(point: Point) -> str:

@@ -160,6 +160,8 @@ class Peer(Part, frozen=True):
     standard: Standard | None = None
     ceiling: Ceiling | None = None
     odd: OddSize | None = None
+    kind: str | None = None
+    advantage: str | None = None
 
 
 class Record(Struct, tag_field="status", kw_only=True, gc=False):

@@ -1,9 +1,14 @@
 """Our speed beside the peers', from the records of `offlab peers`."""
 
+from collections.abc import Callable
+
 from offlab.model.roofs import roof_label
-from offlab.records.machines import order
+from offlab.records.machines import Machine, order
 from offlab.records.peer_rows import (
+    by_peer_kind,
     compared,
+    is_small,
+    kind_title,
     peer,
     rate_text,
     ratio,
@@ -18,14 +23,18 @@ from offlab.report.document import Table
 from offlab.report.findings import Finding
 from offlab.report.results import Results
 from offlab.report.tables import without_empty_columns
-from offlab.words import NOTHING, duration, listed, percent, size_text, times
+from offlab.words import NOTHING, duration, listed, percent, size_text, span, times
 
 LEGEND = (
     "A ratio is our speed over the peer's, at the same size and precision on the same device; "
     "above 1, ours is faster. “Standard” is the best variant in standard OpenMP alone. “Odd size” "
     "is the share of our rate that is kept at an odd size nearby. ‡ marks a row whose two results "
-    "were not compared with each other. The figure has the rows that time a whole workload."
+    "were not compared with each other. Compiled Python is torch.compile and Triton; where our "
+    "algorithm is better than theirs, hand-written CUDA could have that gain too. "
+    "The figure has the rows that time a whole workload, at their largest size."
 )
+
+Value = Callable[[Point], float | None]
 
 
 def by_kind(results: Results) -> dict[str, list[Point]]:
@@ -54,43 +63,81 @@ def _full_row(point: Point) -> list[str]:
         f"{times(alone)} {standard.variant}" if standard and alone else NOTHING,
         f"{percent(roof.share)} of {roof_label(roof.name)}" if roof and roof.share else NOTHING,
         f"{percent(odd.kept)} at {odd.size:,}" if odd and odd.kept else NOTHING,
+        found.advantage or NOTHING,
     ]
 
 
 def full_table(points: list[Point]) -> Table:
     header = ["row", "size", "machine", "peer", "its time", "ours", "ratio", "goal", "standard"]
     rows = [_full_row(point) for row in rows_of(points).values() for point in row]
-    return without_empty_columns([*header, "ceiling", "odd size"], rows)
+    return without_empty_columns([*header, "ceiling", "odd size", "our better algorithm"], rows)
 
 
-def compact_table(points: list[Point]) -> Table:
+def _line_name(point: Point) -> str:
+    """The smaller sizes of one row share a line."""
+    row = peer(point).row
+    return row.rpartition(" ")[0] if is_small(point) else row
+
+
+def _range(points: list[Point], value: Value, text: Callable[[Point], str]) -> str:
+    return span([text(p) for p in sorted(points, key=lambda p: value(p) or 0)] or [NOTHING])
+
+
+def _share(point: Point) -> float | None:
+    roof = peer(point).ceiling
+    return roof.share if roof else None
+
+
+def _limit_text(points: list[Point]) -> str:
+    points = [point for point in points if _share(point)]
+    roofs = listed(roof_label(roof.name) for p in points if (roof := peer(p).ceiling))
+    shares = _range(points, _share, lambda point: percent(_share(point)))
+    return f"{shares} of {roofs}" if points else NOTHING
+
+
+def _line(name: str, points: list[Point], machines: list[Machine]) -> list[str]:
+    on = {each: [point for point in points if point.machine == each] for each in machines}
+    first = on[machines[0]]
+    if is_small(points[0]):
+        sizes = _range(points, lambda point: point.size, lambda point: size_text(point.size))
+        name = f"{name.partition(' ')[2]}, {sizes}"
+    return [
+        name,
+        listed(peer(point).name for point in points),
+        _range(first, lambda point: compared(point).rate, rate_text),
+        *(_range(on[each], ratio, ratio_text) for each in machines),
+        _limit_text(first),
+        _range(first, standard_ratio, lambda point: times(standard_ratio(point))),
+        listed(filter(None, (peer(point).advantage for point in points))) or NOTHING,
+    ]
+
+
+def compact_table(points: list[Point], against: str = "peers") -> Table:
     """For a README: a column of ratios for each card; the other columns are the first card's."""
     points = whole_runs(points)
     machines = sorted({point.machine for point in points}, key=order)
-    rows = []
-    for name, row in rows_of(points).items():
-        found = {point.machine: point for point in row}
-        first = found.get(machines[0])
-        rows.append(
-            [
-                name,
-                listed(peer(point).name for point in row),
-                rate_text(first) if first else NOTHING,
-                *(ratio_text(found[each]) if each in found else NOTHING for each in machines),
-                times(standard_ratio(first)) if first else NOTHING,
-            ]
-        )
-    ratios = [f"ours ÷ peer, {machine.name}" for machine in machines]
     card = machines[0].name
-    return Table(
-        ["workload", "peer", f"our rate, {card}", *ratios, f"standard OpenMP only, {card}"], rows
-    )
+    header = [
+        *(f"against {against}", "peer", f"our rate, {card}"),
+        *(f"ours ÷ peer, {machine.name}" for machine in machines),
+        *("share of the hardware's limit", "standard OpenMP only", "our better algorithm"),
+    ]
+    lines = group(points, _line_name).items()
+    return without_empty_columns(header, [_line(name, each, machines) for name, each in lines])
+
+
+def readme_tables(points: list[Point]) -> list[Table]:
+    return [compact_table(each, kind_title(kind)) for kind, each in by_peer_kind(points).items()]
+
+
+def _ratio_range(kind: str, points: list[Point]) -> str | None:
+    rated = sorted(filter(ratio, points), key=lambda point: ratio(point) or 0)
+    ends = [f"{ratio_text(point)} ({peer(point).row})" for point in rated]
+    return f"{span(ends)} the speed of {kind_title(kind)}" if ends else None
 
 
 def _machine_summary(points: list[Point]) -> str:
-    rated = sorted(filter(ratio, whole_runs(points)), key=lambda point: ratio(point) or 0)
-    ends = dict.fromkeys(f"{ratio_text(p)} ({peer(p).row})" for p in rated[:1] + rated[-1:])
-    parts = [f"{' to '.join(ends)} the peer's speed"] if ends else []
+    parts = [text for each in by_peer_kind(points).items() if (text := _ratio_range(*each))]
     if aimed := [point for point in points if peer(point).goal]:
         missed = [peer(point).row for point in aimed if not meets_goal(point)]
         parts.append(f"{len(aimed) - len(missed)} of {len(aimed)} goals met")
