@@ -44,10 +44,13 @@ bool device_allocate(void *host, size_t bytes) {
 void device_release(void *host) {
 }
 
-void device_upload(void *host, size_t bytes) {
+void device_upload(void *mapped_at, ptrdiff_t offset, const void *from, size_t bytes) {
 }
 
-void device_download(void *host, void *mapped_at, size_t bytes) {
+void device_download(void *to, void *mapped_at, ptrdiff_t offset, size_t bytes) {
+}
+
+void device_copy(void *to_mapped_at, void *from_mapped_at, size_t bytes) {
 }
 
 void device_set_bytes(void *host, unsigned char value, size_t bytes) {

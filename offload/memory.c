@@ -3,36 +3,56 @@
 // these calls are used instead because they report a shortage, where the directive aborts.
 #include "base/device.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "base/fail.h"
+#include "base/startup.h"
 #include "workload.h"
+
+// LLVM's runtime keeps freed allocations of up to 8 KiB for reuse. That is to hold for the same
+// arrays as in any other program, whatever their guard zones add.
+BEFORE_OPENMP static void pool_small_arrays(void) {
+    char bytes[16];
+    snprintf(bytes, sizeof bytes, "%d", 8192 + 2 * GUARD_BYTES);
+    setenv("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", bytes, false);
+}
+
+static char *on_device(void *mapped_at) {
+    return omp_get_mapped_ptr(mapped_at, omp_get_default_device());
+}
 
 bool device_allocate(void *host, size_t bytes) {
     const int device = omp_get_default_device();
-    void *memory = omp_target_alloc(bytes, device);
-    return memory && omp_target_associate_ptr(host, memory, bytes, 0, device) == 0;
+    char *memory = omp_target_alloc(GUARD_BYTES + bytes + GUARD_BYTES, device);
+    return memory && omp_target_associate_ptr(host, memory + GUARD_BYTES, bytes, 0, device) == 0;
 }
 
 void device_release(void *host) {
-    const int device = omp_get_default_device();
-    void *memory = omp_get_mapped_ptr(host, device);
+    char *memory = on_device(host);
     if (memory) {
-        omp_target_disassociate_ptr(host, device);
-        omp_target_free(memory, device);
+        omp_target_disassociate_ptr(host, omp_get_default_device());
+        omp_target_free(memory - GUARD_BYTES, omp_get_default_device());
     }
 }
 
-void device_upload(void *host, size_t bytes) {
-    const int device = omp_get_default_device();
-    if (omp_target_memcpy(omp_get_mapped_ptr(host, device), host, bytes, 0, 0, device,
-                          omp_get_initial_device()) != 0)
+void device_upload(void *mapped_at, ptrdiff_t offset, const void *from, size_t bytes) {
+    if (omp_target_memcpy(on_device(mapped_at) + offset, from, bytes, 0, 0,
+                          omp_get_default_device(), omp_get_initial_device()) != 0)
         fail(EXIT_MACHINE, "copying %zu bytes to the device failed", bytes);
 }
 
-void device_download(void *host, void *mapped_at, size_t bytes) {
-    const int device = omp_get_default_device();
-    if (omp_target_memcpy(host, omp_get_mapped_ptr(mapped_at, device), bytes, 0, 0,
-                          omp_get_initial_device(), device) != 0)
+void device_download(void *to, void *mapped_at, ptrdiff_t offset, size_t bytes) {
+    if (omp_target_memcpy(to, on_device(mapped_at) + offset, bytes, 0, 0, omp_get_initial_device(),
+                          omp_get_default_device()) != 0)
         fail(EXIT_MACHINE, "copying %zu bytes from the device failed", bytes);
+}
+
+void device_copy(void *to_mapped_at, void *from_mapped_at, size_t bytes) {
+    const int device = omp_get_default_device();
+    if (omp_target_memcpy(on_device(to_mapped_at), on_device(from_mapped_at), bytes, 0, 0, device,
+                          device) != 0)
+        fail(EXIT_MACHINE, "copying %zu bytes within the device failed", bytes);
 }
 
 void device_set_bytes(void *host, unsigned char value, size_t bytes) {

@@ -38,6 +38,14 @@ static void naive(Problem *p) {
     }
 }
 
+static Expected expect(const Problem *p, int array, int64_t i) {
+    const double *in = p->array[IN];
+    if (i == 0 || i == p->n - 1)
+        return (Expected){in[i], 0};
+    const double sizes = fabs(in[i - 1]) + fabs(in[i]) + fabs(in[i + 1]);
+    return (Expected){(in[i - 1] + in[i] + in[i + 1]) / 3, 2 * DBL_EPSILON * sizes};
+}
+
 static const Workload smooth = {
     .name = "smooth",
     .summary = "A three-point moving average.",
@@ -48,6 +56,6 @@ static const Workload smooth = {
     .cost = cost,
     .reference = reference,
     .variants = {{"naive", "The loop with one directive.", naive}},
-    .tolerance = 4 * DBL_EPSILON,
+    .expect = expect,
 };
 REGISTER_WORKLOAD(smooth)

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { GUARD_BYTES = 16384 }; // a multiple of 256, so that arrays keep their alignment
+
 typedef struct {
     const char *kind; // "host", "gpu" or "emulated"
     char name[128];
@@ -32,8 +34,11 @@ int device_block(int asked);
 double device_free_bytes(void);
 bool device_pin(void *host, size_t bytes);
 void device_unpin(void *host);
+
+// Each array gets room for a guard zone on either side, where an `offset` can reach it.
 bool device_allocate(void *host, size_t bytes);
 void device_release(void *host);
-void device_upload(void *host, size_t bytes);
-void device_download(void *host, void *mapped_at, size_t bytes);
+void device_upload(void *mapped_at, ptrdiff_t offset, const void *from, size_t bytes);
+void device_download(void *to, void *mapped_at, ptrdiff_t offset, size_t bytes);
+void device_copy(void *to_mapped_at, void *from_mapped_at, size_t bytes);
 void device_set_bytes(void *host, unsigned char value, size_t bytes);

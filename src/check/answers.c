@@ -17,10 +17,10 @@ static int64_t landmark_index(int64_t elements, int64_t place) {
 }
 
 // A share of a matrix's samples lies along its last row and column, where tiles are ragged.
-static int64_t random_index(const Answers *answers, const Array *array, int64_t place) {
+int64_t sample_index(const Answers *answers, const Array *array, int64_t place) {
     const uint64_t random = random_bits(answers->known.seed, MAX_ARRAYS, place);
     const int64_t index = (int64_t)(random % (uint64_t)array_elements(array));
-    if (answers->workload->pick && place % 2 == 1)
+    if (answers->workload->pick && !answers->rough && place % 2 == 1)
         return answers->workload->pick(&answers->known, random);
     if (array->columns && place % 16 == 0)
         return index - index % array->columns + array->columns - 1;
@@ -38,7 +38,7 @@ static void prepare_samples(Answers *answers, const Array *array, int a, int64_t
     Sample *samples = allocate_or_fail(FIXED_SAMPLES + drawn, sizeof *samples);
     for (int64_t s = 0; s < FIXED_SAMPLES + drawn; s++)
         samples[s].index = s < FIXED_SAMPLES ? landmark_index(array_elements(array), s)
-                                             : random_index(answers, array, s);
+                                             : sample_index(answers, array, s);
     qsort(samples, FIXED_SAMPLES + drawn, sizeof *samples, by_index);
     int64_t count = 1;
     for (int64_t s = 1; s < FIXED_SAMPLES + drawn; s++)
@@ -52,54 +52,63 @@ static void prepare_samples(Answers *answers, const Array *array, int a, int64_t
 }
 
 static void copy_array(Answers *answers, const Array *array, int a) {
+    Block *copy = &answers->copies[a];
     const size_t bytes = (size_t)array_bytes(array);
-    if (posix_memalign(&answers->copies[a], VECTOR_BYTES, bytes ? bytes : 1) != 0)
+    if (!block_allocate(copy, bytes))
         fail(EXIT_MACHINE, "out of host memory: checking %s needs %zu bytes", array->name, bytes);
-    if (array->role != SCRATCH)
-        parallel_copy(answers->copies[a], answers->known.array[a], bytes);
-    answers->known.array[a] = answers->copies[a];
+    if (array->role == UPDATED)
+        parallel_copy(copy->data, answers->known.array[a], bytes);
+    else if (array->role == OUTPUT)
+        parallel_set(copy->data, reference_poison(array->type), bytes);
+    answers->known.array[a] = copy->data;
+}
+
+unsigned char reference_poison(Type type) {
+    return type == F64 || type == F32 ? POISON : 0x80;
 }
 
 static double reference_bound(const Answers *answers, const Array *array, int a) {
     double largest = 0;
-    for (int64_t i = 0; i < array_elements(array); i++)
-        largest = fmax(largest, fabs(element_get(answers->known.array[a], array->type, i)));
+    for (int64_t i = 0; answers->workload->tolerance > 0 && i < array_elements(array); i++) {
+        const double size = fabs(element_get(answers->known.array[a], array->type, i));
+        largest = isfinite(size) && size > largest ? size : largest;
+    }
     return answers->workload->tolerance * (double)answers->known.steps * largest;
 }
 
-Answers answers_prepare(const Storage *storage, const Problem *start, CheckPlan plan) {
-    Answers answers = {.workload = storage->point.workload, .method = plan.method, .known = *start};
+Answers answers_prepare(const Storage *storage, const Problem *start, Method method) {
+    Answers answers = {.workload = storage->point.workload,
+                       .method = method,
+                       .rough = storage->rough,
+                       .known = *start};
     for (int a = 0; a < storage->count; a++)
-        if (check_copies(plan.method, &storage->arrays.at[a]))
+        if (check_copies(answers.workload, method, &storage->arrays.at[a]))
             copy_array(&answers, &storage->arrays.at[a], a);
-    if (plan.method == REFERENCE_RUN)
-        answers.workload->reference(&answers.known);
-    for (int a = 0; a < storage->count; a++) {
-        const Array *array = &storage->arrays.at[a];
-        if (is_result(array) && plan.method == REFERENCE_RUN)
-            answers.bound[a] = reference_bound(&answers, array, a);
-        if (is_result(array) && plan.method == SAMPLED && array_elements(array) > 0)
-            prepare_samples(&answers, array, a, plan.samples);
-    }
+    if (method != REFERENCE_RUN)
+        return answers;
+    answers.workload->reference(&answers.known);
+    for (int a = 0; a < storage->count; a++)
+        if (is_result(&storage->arrays.at[a]))
+            answers.bound[a] = reference_bound(&answers, &storage->arrays.at[a], a);
     return answers;
+}
+
+void answers_sample(Answers *answers, const Storage *storage, int64_t drawn) {
+    for (int a = 0; drawn > 0 && a < storage->count; a++)
+        if (is_result(&storage->arrays.at[a]) && storage_bytes(storage, a) > 0)
+            prepare_samples(answers, &storage->arrays.at[a], a, drawn);
 }
 
 void answers_free(Answers *answers) {
     for (int a = 0; a < MAX_ARRAYS; a++) {
-        free(answers->copies[a]);
+        block_free(&answers->copies[a]);
         free(answers->samples[a]);
     }
+    *answers = (Answers){0};
 }
 
-int64_t answer_count(const Answers *answers, const Array *array, int a) {
-    return answers->method == SAMPLED ? answers->sample_count[a] : array_elements(array);
-}
-
-Sample answer_at(const Answers *answers, const Array *array, int a, int64_t place) {
-    if (answers->method == SAMPLED)
-        return answers->samples[a][place];
-    if (answers->method == EVERY_ELEMENT)
-        return (Sample){place, answers->workload->expect(&answers->known, a, place)};
-    return (Sample){place,
-                    {element_get(answers->known.array[a], array->type, place), answers->bound[a]}};
+Expected answer_at(const Answers *answers, const Array *array, int a, int64_t index) {
+    if (answers->method != REFERENCE_RUN)
+        return answers->workload->expect(&answers->known, a, index);
+    return (Expected){element_get(answers->known.array[a], array->type, index), answers->bound[a]};
 }

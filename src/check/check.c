@@ -1,121 +1,139 @@
+// The runs that are checked before any is timed.
 #include "check.h"
 
 #include <stdio.h>
 
-#include "answers.h"
 #include "array.h"
+#include "base/fail.h"
+#include "review.h"
+#include "run/damage.h"
+#include "run/digest.h"
 
-// `expected` is NULL when all that is known is `complaint`.
-static void reject(Verdict *verdict, const Array *array, const void *data, int64_t index,
-                   const Expected *expected, const char *complaint) {
-    if (!verdict->passed)
-        return;
-    verdict->passed = false;
-    char place[48];
-    char detail[96];
-    if (array->columns)
-        snprintf(place, sizeof place, "[%ld][%ld]", index / array->columns, index % array->columns);
-    else
-        snprintf(place, sizeof place, "[%ld]", index);
-    if (expected)
-        snprintf(detail, sizeof detail, "but should be %.17g within %.3g", expected->value,
-                 expected->bound);
-    snprintf(verdict->mismatch, sizeof verdict->mismatch, "%s%s is %.17g, %s", array->name, place,
-             element_get(data, array->type, index), expected ? detail : complaint);
+uint64_t result_digest(const Storage *storage, int a) {
+    return storage_on_device(storage, a)
+               ? digest_on_device(storage->place[a], storage_bytes(storage, a))
+               : digest_on_host(storage->host[a], storage_bytes(storage, a));
 }
 
-static void compare(Verdict *verdict, const Answers *answers, const Storage *storage, int a) {
-    const Array *array = &storage->arrays.at[a];
-    const int64_t count = answer_count(answers, array, a);
-    int64_t first_wrong = count;
-    double largest_error = verdict->largest_error;
-    double largest_share = verdict->largest_share;
-#pragma omp parallel for num_threads(host_threads()) schedule(guided) reduction(min : first_wrong) \
-    reduction(max : largest_error, largest_share)
-    for (int64_t place = 0; place < count; place++) {
-        const Sample answer = answer_at(answers, array, a, place);
-        const double found = element_get(storage->host[a], array->type, answer.index);
-        const double error = fabs(found - answer.expected.value);
-        if (!(error <= answer.expected.bound && isfinite(found))) // so that NaN fails
-            first_wrong = smaller(first_wrong, place);
-        if (error > largest_error)
-            largest_error = error;
-        if (error > largest_share * answer.expected.bound)
-            largest_share = error / answer.expected.bound;
+void check_free(Check *check) {
+    answers_free(&check->answers);
+    witness_free(&check->witness);
+}
+
+// The device is searched in each checked run. Its kernels cannot reach the host's arrays, so those
+// can wait until the end.
+static bool is_damaged(Storage *storage) {
+    if (!storage->leaves_host)
+        damage_search_host(storage);
+    return storage->damage[0];
+}
+
+// One run from the inputs, whose last `steps` steps, after `done`, are checked. The host's arrays
+// hold the state after `done` steps. False if the witness, not the variant, damaged the arrays.
+static bool check_run(Check *check, Verdict *verdict, const Point *point, Storage *storage,
+                      CheckPlan plan, int64_t done, int64_t steps) {
+    Problem start = storage_problem(storage, point);
+    start.first_step = done;
+    start.steps = steps;
+    check_free(check);
+    check->answers = answers_prepare(storage, &start, plan.method);
+    if (verdict->elements == 0)
+        review_bounds(verdict, &check->answers, storage);
+    if (plan.method == PLAIN_KERNEL) {
+        check->witness = witness_run(check_witness(point), &start, storage);
+        if (is_damaged(storage))
+            return false;
     }
-    verdict->compared += count;
-    verdict->largest_error = largest_error;
-    verdict->largest_share = largest_share;
-    if (first_wrong < count) {
-        const Sample answer = answer_at(answers, array, a, first_wrong);
-        reject(verdict, array, storage->host[a], answer.index, &answer.expected, NULL);
+    // After the witness, since an upload that follows hard on a release is slow, and is recorded.
+    answers_sample(&check->answers, storage, plan.samples);
+    verdict->run_steps = done + steps;
+    verdict->run = execute_from_start(point, storage, verdict->run_steps);
+    verdict->passed = !is_damaged(storage);
+    if (verdict->passed)
+        judge(verdict, &check->answers, &check->witness, point, storage);
+    return true;
+}
+
+// Each result of a chaotic workload must be one step on from the result before. The steps that are
+// checked are the first ones, and the last.
+static bool check_chaotic(Check *check, Verdict *verdict, const Point *point, Storage *storage) {
+    const CheckPlan plan = verdict->plan;
+    for (int64_t step = 0; step < plan.steps && verdict->passed; step++) {
+        const int64_t done = step == plan.steps - 1 ? point->problem.steps - 1 : step;
+        if (done > step)
+            execute_from_start(point, storage, done);
+        if (!check_run(check, verdict, point, storage, plan, done, 1))
+            return false;
     }
+    return true;
 }
 
-// Poison is a legal integer, so an integer that equals it is worked out in full.
-static bool is_spoiled(const Answers *answers, const Storage *storage, int a, int64_t index) {
-    const Array *array = &storage->arrays.at[a];
-    if (array->type == F64)
-        return !isfinite(((const double *)storage->host[a])[index]);
-    if (array->type == F32)
-        return !isfinite(((const float *)storage->host[a])[index]);
-    return array->role == OUTPUT && element_get(storage->host[a], array->type, index) == -1 &&
-           answers->workload->expect(&answers->known, a, index).value != -1;
-}
-
-// Samples would miss a single NaN, infinity or unwritten element, so look at all for those.
-static void search_for_spoiled(Verdict *verdict, const Answers *answers, const Storage *storage,
-                               int a) {
-    const Array *array = &storage->arrays.at[a];
-    const int64_t elements = array_elements(array);
-    int64_t first = elements;
-#pragma omp parallel for num_threads(host_threads()) reduction(min : first)
-    for (int64_t i = 0; i < elements; i++)
-        if (i < first && is_spoiled(answers, storage, a, i))
-            first = i;
-    if (first < elements)
-        reject(verdict, array, storage->host[a], first, NULL, "which is unwritten or not finite");
-}
-
-static void audit(Verdict *verdict, const Point *point, const Storage *storage, int a) {
-    const Problem result = storage_problem(storage, point);
-    const int64_t wrong = point->workload->audit(&result);
-    verdict->compared += array_elements(&storage->arrays.at[a]);
-    if (wrong >= 0)
-        reject(verdict, &storage->arrays.at[a], storage->host[a], wrong, NULL,
-               "where the audit of the whole array failed");
-}
-
-static void judge(Verdict *verdict, const Answers *answers, const Point *point,
-                  const Storage *storage) {
-    verdict->compared = verdict->elements = 0;
-    for (int a = 0; a < storage->count; a++) {
-        if (!is_result(&storage->arrays.at[a]))
-            continue;
-        if (answers->method != AUDIT)
-            compare(verdict, answers, storage, a);
-        else if (verdict->elements == 0)
-            audit(verdict, point, storage, a);
-        if (answers->method == SAMPLED && verdict->passed)
-            search_for_spoiled(verdict, answers, storage, a);
-        verdict->elements += array_elements(&storage->arrays.at[a]);
-    }
-}
-
-// A chaotic workload is run for 1, 2, ... steps, and each result must be one step on from the
-// result before. Any other is run once.
-Verdict check_point(const Point *point, Storage *storage) {
-    Verdict verdict = {.plan = check_plan(point), .passed = true};
-    const int64_t stride = point->workload->chaotic ? 1 : verdict.plan.steps;
+static bool check_inputs(Check *check, Verdict *verdict, const Point *point, Storage *storage) {
+    CheckPlan plan = verdict->plan;
     storage_reset(storage);
-    for (int64_t done = 0; done < verdict.plan.steps && verdict.passed; done += stride) {
-        Problem start = storage_problem(storage, point);
-        start.first_step = done;
-        start.steps = stride;
-        Answers answers = answers_prepare(storage, &start, verdict.plan);
-        verdict.run = execute_from_start(point, storage, done + stride);
-        judge(&verdict, &answers, point, storage);
-        answers_free(&answers);
+    if (point->workload->chaotic)
+        return check_chaotic(check, verdict, point, storage);
+    if (plan.samples > 0 && plan.sampled_steps < plan.steps) {
+        const CheckPlan samples = {SAMPLED, .samples = plan.samples};
+        check_run(check, verdict, point, storage, samples, 0, plan.sampled_steps);
+        if (!verdict->passed)
+            return true;
+        storage_reset(storage);
+        plan.samples = 0;
     }
+    return check_run(check, verdict, point, storage, plan, 0, plan.steps);
+}
+
+static void check_wide_integers(Verdict *verdict, const Point *point, Storage *storage) {
+    storage_reset(storage);
+    const Problem start = storage_problem(storage, point);
+    Answers answers = answers_prepare(storage, &start, REFERENCE_RUN);
+    verdict->run = execute_from_start(point, storage, start.steps);
+    judge_wide_integers(verdict, &answers, storage);
+    answers_free(&answers);
+}
+
+static bool check_all(Check *check, Verdict *verdict, const Point *point, Storage *storage) {
+    *verdict = (Verdict){.plan = check_plan(point), .passed = true};
+    damage_seal(storage);
+    if (verdict->plan.exact_integers)
+        check_wide_integers(verdict, point, storage);
+    if (verdict->passed && point->workload->rough_fill) {
+        storage_use_rough_inputs(storage, true);
+        const bool was_made = check_inputs(check, verdict, point, storage);
+        storage_use_rough_inputs(storage, false);
+        verdict_add_occasion(verdict, "on the rough inputs of the check");
+        if (!was_made)
+            return false;
+    }
+    return !verdict->passed || check_inputs(check, verdict, point, storage);
+}
+
+Verdict check_begin(Check *check, const Point *point, Storage *storage) {
+    Verdict verdict;
+    *check = (Check){0};
+    if (!check_all(check, &verdict, point, storage)) {
+        // That is no fault of this variant's, which starts afresh and does without a witness.
+        Point alone = *point;
+        alone.without_witness = true;
+        check_free(check);
+        storage_destroy(storage);
+        if (!storage_create(storage, point))
+            fail(EXIT_MACHINE, "the host refused memory that it had just granted");
+        check_all(check, &verdict, &alone, storage);
+    }
+    for (int a = 0; verdict.passed && a < storage->count; a++)
+        if (is_result(&storage->arrays.at[a]))
+            check->digests[a] = result_digest(storage, a);
     return verdict;
+}
+
+void check_end(Check *check, Verdict *verdict, Storage *storage) {
+    check_free(check);
+    damage_search_device(storage);
+    damage_search_host(storage);
+    if (storage->damage[0]) {
+        verdict->passed = false;
+        snprintf(verdict->mismatch, sizeof verdict->mismatch, "%s", storage->damage);
+    }
 }

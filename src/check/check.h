@@ -1,17 +1,24 @@
-// The checked run: no rate is reported without a pass.
+// No rate is reported without a pass. docs/reference/checking.md explains.
 #pragma once
 
-#include "check_plan.h"
-#include "run/execute.h"
+#include "judge.h"
 
+// What the checked run was judged by, and what it gave.
 typedef struct {
-    CheckPlan plan;
-    bool passed;
-    int64_t compared, elements; // of all result arrays
-    double largest_error;
-    double largest_share; // of its bound that any error used
-    char mismatch[256], warning[256];
-    Run run; // the last one made
-} Verdict;
+    Answers answers;
+    Witness witness;
+    uint64_t digests[MAX_ARRAYS]; // of its results
+} Check;
 
-Verdict check_point(const Point *point, Storage *storage);
+// The checked runs, before timing. `check` is needed until check_end.
+Verdict check_begin(Check *check, const Point *point, Storage *storage);
+
+// After timed runs: did they do the work too?
+void check_timed_runs(Check *check, Verdict *verdict, const Point *point, Storage *storage);
+
+// Looks once more for damage, which is then the verdict's cause.
+void check_end(Check *check, Verdict *verdict, Storage *storage);
+
+// For the two halves of the check, check.c and recheck.c.
+void check_free(Check *check);
+uint64_t result_digest(const Storage *storage, int a);

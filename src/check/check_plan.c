@@ -1,11 +1,19 @@
 #include "check_plan.h"
 
 #include "array.h"
+#include "base/registry.h"
 
 // In operations; either takes about a second on one core.
 static const double WHOLE_CHECK_WORK = 2e9, SAMPLED_CHECK_WORK = 1e9;
 
+// The most for a run of the plain kernel: under a second on a large GPU.
+static const double PLAIN_WORK = 1e12;
+
 enum { FEWEST_SAMPLES = 256, MOST_SAMPLES = 16384, CHAOTIC_STEPS = 3, CALL_WORK = 20 };
+
+static int64_t affordable(double work, double each, int64_t fewest, int64_t most) {
+    return (int64_t)fmin(fmax(work / each, (double)fewest), (double)most);
+}
 
 static double result_elements(const Arrays *arrays) {
     double elements = 0;
@@ -29,10 +37,27 @@ static CheckPlan plan_samples(const Workload *workload, Problem problem, double 
     while (workload->expect_cost && problem.steps > 1 &&
            FEWEST_SAMPLES * work_of_expect(workload, &problem, elements) > SAMPLED_CHECK_WORK)
         problem.steps -= larger(1, problem.steps / 8);
-    const double affordable = SAMPLED_CHECK_WORK / work_of_expect(workload, &problem, elements);
-    return (CheckPlan){.method = SAMPLED,
-                       .steps = problem.steps,
-                       .samples = (int64_t)fmin(fmax(affordable, FEWEST_SAMPLES), MOST_SAMPLES)};
+    const double each = work_of_expect(workload, &problem, elements);
+    const int64_t samples = affordable(SAMPLED_CHECK_WORK, each, FEWEST_SAMPLES, MOST_SAMPLES);
+    return (CheckPlan){SAMPLED, problem.steps, samples, problem.steps,
+                       .work = (double)samples * each};
+}
+
+// Where something else looks at every element, a few samples are enough to vouch for that.
+static CheckPlan plan_beside_samples(Method method, const Workload *workload, Problem problem,
+                                     double elements) {
+    CheckPlan plan = plan_samples(workload, problem, elements);
+    const double each = work_of_expect(workload, &problem, elements);
+    plan.method = method;
+    plan.steps = problem.steps;
+    plan.samples = larger(FEWEST_SAMPLES, plan.samples / 4);
+    plan.differences = affordable(5 * WHOLE_CHECK_WORK, each, 4, 4 * MOST_SAMPLES);
+    plan.work += work_of_reference(workload, &problem) + (double)plan.differences * each;
+    return plan;
+}
+
+static CheckPlan plan_reference(const Workload *workload, const Problem *problem) {
+    return (CheckPlan){REFERENCE_RUN, problem->steps, .work = work_of_reference(workload, problem)};
 }
 
 static CheckPlan plan_without_expect(const Point *point) {
@@ -40,46 +65,103 @@ static CheckPlan plan_without_expect(const Point *point) {
     Problem problem = point->problem;
     const bool full = point->settings->verify_full;
     // The reference cannot vouch for itself; and an audit is as complete, and far quicker.
-    const bool slow = work_of_reference(workload, &problem) > WHOLE_CHECK_WORK / 100;
+    const double by_reference = work_of_reference(workload, &problem);
+    const bool slow = by_reference > WHOLE_CHECK_WORK / 100;
     if (workload->audit && (point_is_reference(point) || (slow && !full)))
-        return (CheckPlan){.method = AUDIT, .steps = problem.steps};
+        return (CheckPlan){AUDIT, problem.steps, .work = by_reference};
     while (!full && problem.steps > 2 &&
            work_of_reference(workload, &problem) > 10 * WHOLE_CHECK_WORK)
         problem.steps = pieces_of(problem.steps, 2);
-    return (CheckPlan){.method = REFERENCE_RUN, .steps = problem.steps};
+    return plan_reference(workload, &problem);
+}
+
+Kernel *check_witness(const Point *point) {
+    const Workload *workload = point->workload;
+    if (!workload->plain || point->without_witness || point_is_reference(point))
+        return NULL;
+    if (point->variant.run != workload->plain)
+        return workload->plain;
+    const Variant other = variant_at(workload, default_variant(workload));
+    const bool serves = !other.declines || !other.declines(&point->problem);
+    return serves && other.run != workload->plain ? other.run : NULL;
 }
 
 static CheckPlan plan_with_expect(const Point *point, double elements) {
     const Workload *workload = point->workload;
-    const double allowed = point->settings->verify_full ? INFINITY : WHOLE_CHECK_WORK;
+    const bool full = point->settings->verify_full;
+    const double allowed = full ? INFINITY : WHOLE_CHECK_WORK;
     Problem problem = point->problem;
     if (workload->chaotic)
         problem.steps = 1;
-    const double by_elements = elements * work_of_expect(workload, &problem, elements);
+    const CheckPlan every = {EVERY_ELEMENT, problem.steps,
+                             .work = elements * work_of_expect(workload, &problem, elements)};
     const double by_reference =
         workload->tolerance > 0 ? work_of_reference(workload, &problem) : INFINITY;
-    if (by_elements <= fmin(allowed, fmax(WHOLE_CHECK_WORK, by_reference)))
-        return (CheckPlan){.method = EVERY_ELEMENT, .steps = problem.steps};
-    if (by_reference <= allowed && (!point_is_reference(point) || point->settings->verify_full))
-        return (CheckPlan){.method = REFERENCE_RUN, .steps = problem.steps};
+    if (every.work <= fmin(allowed, fmax(WHOLE_CHECK_WORK, by_reference)))
+        return every;
+    if (!full && workload->audit)
+        return plan_beside_samples(AUDIT, workload, problem, elements);
+    if (!full && check_witness(point) && work_of_reference(workload, &problem) <= PLAIN_WORK)
+        return plan_beside_samples(PLAIN_KERNEL, workload, problem, elements);
+    if (by_reference <= allowed && (!point_is_reference(point) || full))
+        return plan_reference(workload, &problem);
+    // The reference is profiled, so no other kernel runs beside it; but it is slow itself.
+    if (point_is_reference(point) && !point->without_witness && every.work <= 10 * WHOLE_CHECK_WORK)
+        return every;
     return plan_samples(workload, problem, elements);
 }
 
-bool check_copies(Method method, const Array *array) {
+CheckPlan check_plan_samples(const Point *point) {
+    const Arrays arrays = point->workload->arrays(&point->problem);
+    Problem problem = point->problem;
+    problem.steps = point->workload->chaotic ? 1 : problem.steps;
+    return plan_samples(point->workload, problem, result_elements(&arrays));
+}
+
+// A double from expect cannot hold every int64, so the reference is asked for those as well.
+static bool needs_exact_integers(const Point *point, const Arrays *arrays, Method method) {
+    const Workload *workload = point->workload;
+    bool has_wide_results = false;
+    for (int a = 0; a < array_count(arrays); a++)
+        has_wide_results |= is_result(&arrays->at[a]) && arrays->at[a].type == I64;
+    return has_wide_results && workload->expect && workload->reference && !workload->chaotic &&
+           method != REFERENCE_RUN &&
+           (point->settings->verify_full ||
+            work_of_reference(workload, &point->problem) <= 10 * WHOLE_CHECK_WORK);
+}
+
+bool check_copies(const Workload *workload, Method method, const Array *array) {
     if (method == REFERENCE_RUN)
         return is_result(array) || array->role == SCRATCH;
-    return method == EVERY_ELEMENT && array->role == UPDATED;
+    return workload->expect && method != SAMPLED && array->role == UPDATED;
+}
+
+static void count_bytes(CheckPlan *plan, const Point *point, const Arrays *arrays) {
+    for (int a = 0; a < array_count(arrays); a++) {
+        const Array *array = &arrays->at[a];
+        if (check_copies(point->workload, plan->exact_integers ? REFERENCE_RUN : plan->method,
+                         array))
+            plan->bytes += array_bytes(array);
+        if (plan->method == PLAIN_KERNEL && is_result(array))
+            *(point_leaves_host(point) ? &plan->device_bytes : &plan->bytes) += array_bytes(array);
+    }
 }
 
 CheckPlan check_plan(const Point *point) {
-    const Arrays arrays = point->workload->arrays(&point->problem);
-    CheckPlan plan = point->workload->expect ? plan_with_expect(point, result_elements(&arrays))
-                                             : plan_without_expect(point);
-    if (point->workload->chaotic)
-        plan.steps = point->settings->verify_full ? point->problem.steps
-                                                  : smaller(point->problem.steps, CHAOTIC_STEPS);
-    for (int a = 0; a < array_count(&arrays); a++)
-        if (check_copies(plan.method, &arrays.at[a]))
-            plan.bytes += array_bytes(&arrays.at[a]);
+    const Workload *workload = point->workload;
+    const Arrays arrays = workload->arrays(&point->problem);
+    const double elements = result_elements(&arrays);
+    CheckPlan plan =
+        workload->expect ? plan_with_expect(point, elements) : plan_without_expect(point);
+    if (workload->chaotic)
+        plan.steps = plan.sampled_steps = point->settings->verify_full
+                                              ? point->problem.steps
+                                              : smaller(point->problem.steps, CHAOTIC_STEPS);
+    plan.exact_integers = needs_exact_integers(point, &arrays, plan.method);
+    plan.work += plan.exact_integers ? work_of_reference(workload, &point->problem) : 0;
+    plan.reviews =
+        affordable(SAMPLED_CHECK_WORK / 10, work_of_expect(workload, &point->problem, elements),
+                   workload->expect ? 4 : MOST_REVIEWS, MOST_REVIEWS);
+    count_bytes(&plan, point, &arrays);
     return plan;
 }

@@ -8,17 +8,30 @@ typedef enum {
     EVERY_ELEMENT, // the workload's expect, for all results
     REFERENCE_RUN, // the sequential reference, on copies
     SAMPLED,       // expect, for some results
-    AUDIT,         // the workload's audit
+    AUDIT,         // the workload's audit, and samples if it has expect
+    PLAIN_KERNEL,  // another kernel's results, and expect for samples and where the two differ
 } Method;
+
+enum { MOST_REVIEWS = 64 };
 
 typedef struct {
     Method method;
-    int64_t steps;   // that are checked
-    int64_t samples; // drawn at random from each result array, beside the fixed ones
-    double bytes;    // of host memory that the check needs
+    int64_t steps;         // that are checked
+    int64_t samples;       // drawn at random from each result array, beside the fixed ones
+    int64_t sampled_steps; // if fewer than `steps`, the samples get a run of their own
+    int64_t differences;   // from the plain kernel, that expect can afford to decide
+    int64_t reviews;       // elements of each result array whose bounds are looked at
+    bool exact_integers;   // one more run is compared with the reference's, where int64s are wide
+    double work;           // operations, roughly and at the most
+    double bytes, device_bytes; // that the check needs
 } CheckPlan;
 
 CheckPlan check_plan(const Point *point);
+CheckPlan check_plan_samples(const Point *point); // for a workload that has expect
+
+// The kernel to compare the point's with: the plain one or, for that itself, the default variant.
+// NULL if there is none.
+Kernel *check_witness(const Point *point);
 
 // Whether the check keeps its own copy of an array.
-bool check_copies(Method method, const Array *array);
+bool check_copies(const Workload *workload, Method method, const Array *array);

@@ -9,6 +9,7 @@
 #include "measure/timing.h"
 #include "output/output.h"
 #include "output/record.h"
+#include "output/table.h"
 #include "sweep.h"
 
 typedef enum { MEMORY, ARITHMETIC, MATRIX, PCIE, LATENCY } Kind;
@@ -77,6 +78,8 @@ static void report(const Settings *settings, const Result *result, const char *n
                passed ? with_prefix(value, unit).text : STATUS_NAMES[result->status]);
         if (is_kind(device_get(), "host"))
             printf("  on %d thread%s", threads, threads > 1 ? "s" : "");
+        if (passed)
+            table_check_notes(result);
         printf("%s%s\n", passed ? "" : "  ", result->reason);
     }
     Json record;
@@ -109,14 +112,13 @@ static void report_ceiling(const Settings *settings, const Ceiling *ceiling, Res
 // On arrays that stay allocated: an upload just after a release and an allocation is slower.
 static void time_transfers(Storage *storage, Result *result) {
     enum { TRANSFERS = 7 };
-    const Problem problem = storage_problem(storage, &result->point);
     double up[TRANSFERS], down[TRANSFERS];
     storage_map(storage);
     for (int t = 0; t < TRANSFERS; t++) {
         const double start = seconds_now();
-        storage_upload(storage);
+        storage_upload(storage, UPLOADED);
         up[t] = seconds_now() - start;
-        storage_download(storage, &problem);
+        storage_download(storage);
         down[t] = seconds_now() - start - up[t];
     }
     result->total_seconds -= result->seconds[UPLOAD] + result->seconds[DOWNLOAD];

@@ -69,7 +69,7 @@ void print_run_help(const Workload *workload) {
         "  --verify auto|full         full checks every element and step, however long it takes\n"
         "  --budget SECONDS           for a point's timed runs, unless steady sooner (default %g)\n"
         "  --repeats N                make exactly N timed runs\n"
-        "  --max-seconds SECONDS      refuse a run estimated to take longer (default %g)\n"
+        "  --max-seconds SECONDS      refuse or stop a run that takes longer (default %g)\n"
         "  --force                    run it anyway\n"
         "  --dry-run                  report each point's cost, and run nothing\n"
         "  --no-spin                  sleep while a GPU kernel runs; frees a core, adds latency\n"

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "base/fail.h"
 #include "base/markers.h"
@@ -7,6 +8,7 @@
 #include "output/output.h"
 #include "output/record.h"
 #include "output/table.h"
+#include "recovery.h"
 #include "sweep.h"
 
 static void show_progress(const Sweep *sweep, int64_t number, const Point *point) {
@@ -16,7 +18,7 @@ static void show_progress(const Sweep *sweep, int64_t number, const Point *point
     output_progress(text);
 }
 
-static void report(const Point *given, const Result *result) {
+static void report(const Point *given, const Result *result, Progress *progress) {
     const Settings *settings = given->settings;
     output_progress("");
     if (!settings->json)
@@ -26,29 +28,47 @@ static void report(const Point *given, const Result *result) {
     record_result(&record, result);
     record_asked(&record, given, &result->point);
     output_record(settings, &record);
+    const char *workload = given->workload->name, *variant = given->variant.name;
     if (result->status == FAIL || result->refused)
-        fprintf(stderr, "offbench: %s %s %s: %s\n", result->point.workload->name,
-                result->point.variant.name, result->refused ? "was not run" : "is wrong",
+        fprintf(stderr, "offbench: %s %s %s: %s\n", workload, variant,
+                result->lost      ? "did not end"
+                : result->refused ? "was not run"
+                                  : "is wrong",
                 result->reason);
+    // Once for a sweep, while it stays the same; every record has its own.
+    static char warned[sizeof result->verdict.warning];
+    if (result->status == PASS && *result->verdict.warning &&
+        strcmp(warned, result->verdict.warning) != 0) {
+        snprintf(warned, sizeof warned, "%s", result->verdict.warning);
+        fprintf(stderr, "offbench: warning: %s: %s\n", workload, warned);
+    }
+    progress->any_wrong |= result->status == FAIL;
+    progress->all_refused &= result->refused;
 }
 
-static int run_sweep(const Sweep *sweep) {
+static void report_loss(const Sweep *sweep, Progress *progress) {
+    static Result result;
+    Point point;
+    sweep_point(sweep, progress->number++, &point);
+    recovery_describe_loss(&point, &result);
+    report(&point, &result, progress);
+}
+
+static void run_sweep(const Sweep *sweep, Progress *progress) {
     static Result result;
     Storage storage = {0};
-    bool any_wrong = false;
-    bool all_refused = true;
-    for (int64_t number = 0; number < sweep->points; number++) {
+    recovery_install();
+    for (; progress->number < sweep->points; progress->number++) {
         Point point;
-        if (!sweep_point(sweep, number, &point))
+        if (!sweep_point(sweep, progress->number, &point))
             continue;
-        show_progress(sweep, number, &point);
+        show_progress(sweep, progress->number, &point);
+        recovery_arm(progress, &point);
         measure_point(&point, &storage, &result);
-        report(&point, &result);
-        any_wrong |= result.status == FAIL;
-        all_refused &= result.refused;
+        recovery_disarm();
+        report(&point, &result, progress);
     }
     storage_destroy(&storage);
-    return any_wrong ? EXIT_WRONG : all_refused ? EXIT_MACHINE : 0;
 }
 
 int command_run(Arguments *arguments) {
@@ -63,11 +83,14 @@ int command_run(Arguments *arguments) {
     sweep_finish(&sweep);
     require_device(sweep.settings.spin);
     output_open(&sweep.settings);
-    if (!sweep.settings.json)
+    Progress progress = {.all_refused = true};
+    if (recovery_resumes(&progress))
+        report_loss(&sweep, &progress);
+    else if (!sweep.settings.json)
         table_header(sweep.workload);
     markers_open(sweep.workload);
-    const int status = run_sweep(&sweep);
+    run_sweep(&sweep, &progress);
     markers_close();
     sweep_free(&sweep);
-    return status;
+    return progress.any_wrong ? EXIT_WRONG : progress.all_refused ? EXIT_MACHINE : 0;
 }

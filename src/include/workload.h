@@ -147,6 +147,14 @@ typedef struct {
     const char *cost_notes;                                          // how the counts come about
     NamedCosts (*named_costs)(const Problem *p, double cost_option); // shown in place of `cost`
     Parameter cost_option; // one that only named_costs has
+
+    // Optional, for checking. Where expect is too slow for every element, results are compared with
+    // those of `plain`, a simple variant, and expect decides only where they differ by more than
+    // the share of their own size that plain_tolerance gives.
+    Kernel *plain;
+    double (*plain_tolerance)(const Problem *p, int array);
+    // Where the inputs are too regular to show a fault: the updated arrays of one more checked run.
+    double (*rough_fill)(const Problem *p, int array, int64_t index);
 } Workload;
 
 // Ends a workload's file, and is all that the harness needs to find it.

@@ -28,9 +28,10 @@ Footprint footprint(const Point *point) {
             needs.download += is_result(array) ? array_bytes(array) : 0;
         }
     }
+    const CheckPlan plan = check_plan(point);
     needs.working_set = all;
-    needs.device = point_leaves_host(point) ? all : 0;
-    needs.host = (point_leaves_host(point) ? needs.declared : all) + check_plan(point).bytes;
+    needs.device = point_leaves_host(point) ? all + plan.device_bytes : 0;
+    needs.host = (point_leaves_host(point) ? needs.declared : all) + plan.bytes;
     return needs;
 }
 
@@ -73,8 +74,22 @@ static void explain(const Point *point, Room room, char *reason, size_t reason_s
              with_prefix(needed, "B").text, available, with_prefix(available, "B").text);
 }
 
+static Room free_room(const Point *point) {
+    return (Room){cpu_free_memory(), point_leaves_host(point) ? device_free_bytes() : 0};
+}
+
+bool check_fits(const Point *point) {
+    const Room room = free_room(point);
+    const CheckPlan plan = check_plan(point);
+    return plan.bytes <= room.host.bytes * HOST_SHARE &&
+           (plan.device_bytes == 0 || footprint(point).device <= room.device * DEVICE_SHARE);
+}
+
+// The size and the options are settled for the least of checks, which a fuller one may then
+// replace.
 bool fit_point(Point *point, char *reason, size_t reason_size) {
-    const Room room = {cpu_free_memory(), point_leaves_host(point) ? device_free_bytes() : 0};
+    const Room room = free_room(point);
+    point->without_witness = true;
     if (isinf(point->size))
         grow_to_fill(point, room);
     const Room comfortable = {{room.host.bytes * HOST_SHARE, room.host.set_by},
@@ -87,6 +102,10 @@ bool fit_point(Point *point, char *reason, size_t reason_size) {
         point->workload->shrink(&point->problem,
                                 point_leaves_host(point) ? room.device / 2 : for_host);
     }
+    Point witnessed = *point;
+    witnessed.without_witness = false;
+    if (fits(&witnessed, comfortable))
+        *point = witnessed;
     if (fits(point, room))
         return true;
     *point = whole;

@@ -14,3 +14,6 @@ Footprint footprint(const Point *point);
 
 // Settles --size max, and lets the workload shrink. False, with the reason, if it does not fit.
 bool fit_point(Point *point, char *reason, size_t reason_size);
+
+// Whether the fullest check fits beside the host's arrays, which exist already.
+bool check_fits(const Point *point);

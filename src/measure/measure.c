@@ -6,7 +6,24 @@
 #include "base/npy.h"
 #include "base/units.h"
 #include "estimate.h"
+#include "run/watchdog.h"
 #include "timing.h"
+
+// An estimate is rough, so a run is stopped only a little after the limit.
+static const double GRACE_SECONDS = 2;
+
+// Operations a second that filling and checking reach on any machine, and their number for a byte.
+static const double SLOWEST_CHECK = 2e7, WORK_A_BYTE = 20;
+
+double longest_call(const Settings *settings) {
+    return settings->force ? INFINITY : settings->limit_seconds + GRACE_SECONDS;
+}
+
+static void allow_time(const Point *point, Footprint needs) {
+    const double work = check_plan(point).work + WORK_A_BYTE * needs.working_set;
+    const double call = longest_call(point->settings);
+    watchdog_allow(call, point->settings->verify_full ? INFINITY : call + work / SLOWEST_CHECK);
+}
 
 static bool is_declined(const Point *point, Result *result) {
     const char *reason =
@@ -39,8 +56,7 @@ static bool takes_too_long(const Point *point, Result *result) {
 // Everything that can be decided before the point's arrays exist. True if it is to run.
 static bool admit(Point *point, Storage *storage, Result *result) {
     const bool dry_run = point->settings->dry_run;
-    const bool reusing = !isinf(point->size) && storage_serves(storage, point) &&
-                         check_plan(point).bytes <= cpu_free_memory().bytes;
+    const bool reusing = !isinf(point->size) && storage_serves(storage, point) && check_fits(point);
     if (!reusing)
         storage_destroy(storage);
     if (!reusing && (!dry_run || isinf(point->size)))
@@ -53,6 +69,7 @@ static bool admit(Point *point, Storage *storage, Result *result) {
         snprintf(result->reason, sizeof result->reason, "a dry run");
         return false;
     }
+    allow_time(point, result->footprint);
     if (point->settings->save)
         npy_prepare_folder(point->settings->save, result->footprint.declared);
     cpu_use_threads(point->threads);
@@ -77,26 +94,37 @@ static Trace granted_team(const Point *point, const Run *run) {
 }
 
 static void check_and_time(const Point *point, Storage *storage, Result *result) {
+    Verdict *verdict = &result->verdict;
+    Check check;
     result->pinned = storage->pinned;
-    result->verdict = check_point(point, storage);
-    result->team = granted_team(point, &result->verdict.run);
-    if (result->team.threads_needed) {
+    *verdict = check_begin(&check, point, storage);
+    result->team = granted_team(point, &verdict->run);
+    result->checked = !result->team.threads_needed;
+    if (result->checked && verdict->passed) {
+        if (point->workload->counted_cost) {
+            const Problem computed = storage_problem(storage, point);
+            result->cost = point->workload->counted_cost(&computed);
+        }
+        time_point(point, storage, result);
+        if (result->warmups > 0) // or else the checked run is the only one that was timed
+            check_timed_runs(&check, verdict, point, storage);
+    }
+    check_end(&check, verdict, storage);
+    if (!result->checked) {
         snprintf(result->reason, sizeof result->reason,
                  "it needs teams of %d threads, and OpenMP granted fewer",
                  result->team.threads_needed);
         return;
     }
-    result->checked = true;
-    result->status = result->verdict.passed ? PASS : FAIL;
-    if (result->status == FAIL) {
-        snprintf(result->reason, sizeof result->reason, "%s", result->verdict.mismatch);
-        return;
-    }
-    if (point->workload->counted_cost) {
-        const Problem computed = storage_problem(storage, point);
-        result->cost = point->workload->counted_cost(&computed);
-    }
-    time_point(point, storage, result);
+    result->status = verdict->passed ? PASS : FAIL;
+    snprintf(result->reason, sizeof result->reason, "%s", verdict->mismatch);
+}
+
+void measure_nothing(const Point *point, Result *result) {
+    *result = (Result){.point = *point, .status = SKIPPED, .lost = true};
+    fit_point(&result->point, result->reason, sizeof result->reason);
+    result->cost = point_cost(&result->point);
+    result->footprint = footprint(&result->point);
 }
 
 void measure_point(const Point *point, Storage *storage, Result *result) {

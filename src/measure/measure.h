@@ -12,6 +12,7 @@ typedef struct {
     Point point; // with its size settled
     Status status;
     bool refused; // skipped because this machine has too little memory or speed
+    bool lost;    // it crashed, left or hung
     char reason[320];
     Cost cost;
     Footprint footprint;
@@ -32,3 +33,9 @@ typedef struct {
 
 // `storage` carries the arrays from one point to the next; the caller destroys it after the last.
 void measure_point(const Point *point, Storage *storage, Result *result);
+
+// The result of a point that was lost: its size, cost and footprint.
+void measure_nothing(const Point *point, Result *result);
+
+// After how many seconds one call of a variant is taken to hang.
+double longest_call(const Settings *settings);

@@ -74,7 +74,7 @@ void time_point(const Point *point, Storage *storage, Result *result) {
     const Verdict *verdict = &result->verdict;
     Run *runs = allocate_or_fail(MOST_SAMPLES_TIMED, sizeof *runs);
     // A run of a second or more gains nothing from a warm-up, so the checked one may stand.
-    if (!point->settings->repeats && verdict->plan.steps == point->problem.steps &&
+    if (!point->settings->repeats && verdict->run_steps == point->problem.steps &&
         seconds_to_repeat(point, &verdict->run) >= fmax(1, point->settings->budget_seconds)) {
         runs[result->count++] = verdict->run;
         result->samples[0] = verdict->run.seconds[COMPUTE];

@@ -200,7 +200,8 @@ static void record_work(Json *json, const Result *result) {
 }
 
 static void record_check(Json *json, const Result *result) {
-    static const char *const METHODS[] = {"every element", "reference run", "sampled", "audit"};
+    static const char *const METHODS[] = {"every element", "reference run", "sampled", "audit",
+                                          "plain kernel"};
     if (!result->checked) {
         json_null(json, "team");
         json_null(json, "check");
@@ -217,7 +218,7 @@ static void record_check(Json *json, const Result *result) {
     json_text(json, "method", METHODS[verdict->plan.method]);
     json_number(json, "compared", (double)verdict->compared);
     json_number(json, "elements", (double)verdict->elements);
-    json_flag(json, "complete", verdict->compared == verdict->elements);
+    json_flag(json, "complete", verdict->compared > 0 && verdict->compared == verdict->elements);
     json_number(json, "steps", (double)verdict->plan.steps);
     json_measured(json, "max_error", verdict->largest_error);
     json_measured(json, "max_share_of_bound", verdict->largest_share);

@@ -62,6 +62,16 @@ static void print_rates(const Result *result) {
                : "-");
 }
 
+void table_check_notes(const Result *result) {
+    const Verdict *verdict = &result->verdict;
+    if (verdict->compared < verdict->elements)
+        printf("  [sampled: %ld of %ld elements checked]", verdict->compared, verdict->elements);
+    if (verdict->plan.steps < result->point.problem.steps)
+        printf("  [%ld of its steps checked]", verdict->plan.steps);
+    if (verdict->warning[0])
+        printf("  [wide bound]");
+}
+
 static void print_notes(const Result *result) {
     const Point *point = &result->point;
     const Workload *workload = point->workload;
@@ -108,6 +118,7 @@ void table_row(const Result *result) {
     }
     print_rates(result);
     print_notes(result);
+    table_check_notes(result);
     putchar('\n');
     print_functions(result);
 }

@@ -5,3 +5,6 @@
 
 void table_header(const Workload *workload);
 void table_row(const Result *result);
+
+// Where a pass rests on less than every element and step, this says so, within a row.
+void table_check_notes(const Result *result);

@@ -1,5 +1,8 @@
 #include "execute.h"
 
+#include "damage.h"
+#include "watchdog.h"
+
 const char *const PHASE_NAMES[PHASES] = {"allocate", "upload", "compute",
                                          "download", "free",   "produce"};
 
@@ -33,39 +36,64 @@ static Run stopwatch_stop(Stopwatch *watch) {
     return watch->run;
 }
 
+// What was done since the last lap is the check's, and counts in no phase.
+static void skip_lap(Stopwatch *watch) {
+    watch->since = seconds_now();
+}
+
 // With GCC 12's runtime, a `target nowait` outside any parallel region leaves the thread pool in a
 // state in which a later parallel loop may hang. A region of one thread avoids that.
-static void run_variant(const Point *point, Problem *problem) {
+static void call(Kernel *kernel, Problem *problem) {
 #if !defined(__clang__)
 #pragma omp parallel num_threads(1)
 #endif
-    point->variant.run(problem);
+    kernel(problem);
 }
+
+static void compute(Stopwatch *watch, const Point *point, Storage *storage, int64_t first_step,
+                    int64_t steps) {
+    Problem problem = storage_kernel_problem(storage, point);
+    problem.first_step = first_step;
+    problem.steps = steps;
+    watchdog_enter_variant(watch->since);
+    skip_lap(watch);
+    call(point->variant.run, &problem);
+    lap(watch, COMPUTE);
+    watchdog_leave_variant(watch->since);
+    storage_follow(storage, &problem);
+}
+
+// What the device's outputs hold when a run begins.
+typedef enum { UNCHECKED, POISONED, AS_ON_HOST } Outputs;
 
 // Allocate, copy in, compute and copy out.
 static void round_trip(Stopwatch *watch, const Point *point, Storage *storage, int64_t first_step,
-                       int64_t steps, bool poison) {
-    Problem problem = storage_problem(storage, point);
-    problem.first_step = first_step;
-    problem.steps = steps;
+                       int64_t steps, Outputs outputs) {
     storage_map(storage);
     lap(watch, ALLOCATE);
-    if (poison) {
-        storage_poison_device(storage);
-        watch->since = seconds_now();
+    if (outputs != UNCHECKED) {
+        damage_guard_device(storage);
+        if (outputs == POISONED)
+            storage_poison_device(storage);
+        else
+            storage_upload(storage, OUTPUTS);
+        skip_lap(watch);
     }
-    storage_upload(storage);
+    storage_upload(storage, UPLOADED);
     lap(watch, UPLOAD);
-    run_variant(point, &problem);
-    lap(watch, COMPUTE);
-    storage_download(storage, &problem);
+    compute(watch, point, storage, first_step, steps);
+    storage_download(storage);
     lap(watch, DOWNLOAD);
+    if (outputs != UNCHECKED) {
+        damage_search_device(storage);
+        skip_lap(watch);
+    }
 }
 
-static Run copy_every_step(const Point *point, Storage *storage, int64_t steps, bool poison) {
-    Stopwatch watch = stopwatch_start(storage, poison);
+static Run copy_every_step(const Point *point, Storage *storage, int64_t steps, Outputs outputs) {
+    Stopwatch watch = stopwatch_start(storage, outputs == POISONED);
     for (int64_t step = 0; step < steps; step++) {
-        round_trip(&watch, point, storage, step, 1, poison);
+        round_trip(&watch, point, storage, step, 1, outputs);
         storage_unmap(storage);
         lap(&watch, RELEASE);
     }
@@ -76,26 +104,48 @@ Run execute_from_start(const Point *point, Storage *storage, int64_t steps) {
     storage_unmap(storage);
     storage_reset(storage);
     if (point->data == COPY_EVERY_STEP)
-        return copy_every_step(point, storage, steps, true);
+        return copy_every_step(point, storage, steps, POISONED);
     Stopwatch watch = stopwatch_start(storage, true);
-    round_trip(&watch, point, storage, 0, steps, true);
+    round_trip(&watch, point, storage, 0, steps, POISONED);
+    return stopwatch_stop(&watch);
+}
+
+static Run in_place(const Point *point, Storage *storage, int64_t steps) {
+    Stopwatch watch = stopwatch_start(storage, false);
+    compute(&watch, point, storage, 0, steps);
     return stopwatch_stop(&watch);
 }
 
 Run execute_again(const Point *point, Storage *storage) {
-    if (point->workload->restarts)
+    if (point->workload->restarts) {
         storage_reset(storage);
+        storage_upload(storage, UPDATED_ARRAYS);
+    }
     if (point->data == COPY_EVERY_STEP)
-        return copy_every_step(point, storage, point->problem.steps, false);
-    if (point->workload->restarts)
-        storage_upload(storage);
-    Problem problem = storage_problem(storage, point);
-    Stopwatch watch = stopwatch_start(storage, false);
-    run_variant(point, &problem);
-    lap(&watch, COMPUTE);
-    if (!storage->leaves_host)
-        storage_download(storage, &problem);
-    return stopwatch_stop(&watch);
+        return copy_every_step(point, storage, point->problem.steps, UNCHECKED);
+    return in_place(point, storage, point->problem.steps);
+}
+
+void execute_over_results(const Point *point, Storage *storage, int64_t steps) {
+    storage_rewind(storage);
+    storage_upload(storage, UPDATED_ARRAYS);
+    if (point->data == COPY_EVERY_STEP)
+        copy_every_step(point, storage, steps, AS_ON_HOST);
+    else
+        in_place(point, storage, steps);
+}
+
+void execute_other(Kernel *kernel, const Problem *start, Storage *storage) {
+    storage_unmap(storage);
+    timeline_reset(storage->leaves_host);
+    storage_map(storage);
+    damage_guard_device(storage);
+    storage_poison_device(storage);
+    storage_upload(storage, UPLOADED);
+    Problem problem = *start;
+    call(kernel, &problem);
+    storage_follow(storage, &problem);
+    damage_search_device(storage);
 }
 
 double seconds_to_repeat(const Point *point, const Run *run) {

@@ -20,5 +20,13 @@ Run execute_from_start(const Point *point, Storage *storage, int64_t steps);
 // restarts.
 Run execute_again(const Point *point, Storage *storage);
 
+// Again from the inputs, but over whatever the outputs and scratch arrays hold. Resident results
+// stay on the device.
+void execute_over_results(const Point *point, Storage *storage, int64_t steps);
+
+// A kernel that is not the point's, untimed, on `start`, whose arrays are the host's. Its results
+// stay on the device.
+void execute_other(Kernel *kernel, const Problem *start, Storage *storage);
+
 // What `run` would take if made again; resident data is not transferred twice.
 double seconds_to_repeat(const Point *point, const Run *run);

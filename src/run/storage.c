@@ -1,18 +1,23 @@
 #include "storage.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-
 #include "array.h"
 #include "base/device.h"
 #include "base/fail.h"
 #include "base/npy.h"
 
-enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
-
-static size_t bytes_of(const Storage *storage, int a) {
+size_t storage_bytes(const Storage *storage, int a) {
     return (size_t)array_bytes(&storage->arrays.at[a]);
+}
+
+bool storage_has_role(const Storage *storage, int a, Roles roles) {
+    return roles >> storage->arrays.at[a].role & 1;
+}
+
+bool storage_has_any(const Storage *storage, Roles roles) {
+    for (int a = 0; a < storage->count; a++)
+        if (storage_has_role(storage, a, roles))
+            return true;
+    return false;
 }
 
 // The device's scratch arrays need a host address to be known by, but no memory behind it.
@@ -20,52 +25,25 @@ static bool is_address_only(const Storage *storage, int a) {
     return storage->leaves_host && storage->arrays.at[a].role == SCRATCH;
 }
 
-static void *reserve_addresses(size_t bytes) {
-    void *start =
-        mmap(NULL, bytes + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return start == MAP_FAILED ? NULL : start;
-}
-
-// Huge pages make first touch, pinning and strided access much cheaper.
-static void *allocate_pages(size_t bytes) {
-    void *start;
-    if (posix_memalign(&start, bytes >= HUGE_PAGE ? HUGE_PAGE : PAGE, bytes ? bytes : 1) != 0)
-        return NULL;
-    if (bytes >= HUGE_PAGE)
-        madvise(start, bytes, MADV_HUGEPAGE);
-    return start;
-}
-
-// In parallel, which also places each page near the core that will use it.
-static void parallel_set(void *to, unsigned char value, size_t bytes) {
-#pragma omp parallel for num_threads(host_threads()) schedule(static)
-    for (size_t at = 0; at < bytes; at += HUGE_PAGE)
-        memset((char *)to + at, value, smaller(HUGE_PAGE, (int64_t)(bytes - at)));
-}
-
-void parallel_copy(void *to, const void *from, size_t bytes) {
-#pragma omp parallel for num_threads(host_threads()) schedule(static)
-    for (size_t at = 0; at < bytes; at += HUGE_PAGE)
-        memcpy((char *)to + at, (const char *)from + at, smaller(HUGE_PAGE, (int64_t)(bytes - at)));
-}
-
 static void fill_array(const Storage *storage, int a) {
     const Point *point = &storage->point;
     const Array *array = &storage->arrays.at[a];
-    if (point->settings->load && is_input(array)) {
+    if (point->settings->load && is_input(array) && !storage->rough) {
         npy_load(point->settings->load, array, storage->host[a]);
         return;
     }
-    if (!point->workload->fill)
+    double (*fill)(const Problem *, int, int64_t) =
+        storage->rough ? point->workload->rough_fill : point->workload->fill;
+    if (!fill)
         fail(EXIT_USAGE, "workload %s has inputs but no fill", point->workload->name);
     const int64_t elements = array_elements(array);
 #pragma omp parallel for num_threads(host_threads()) schedule(static)
     for (int64_t i = 0; i < elements; i++)
-        element_set(storage->host[a], array->type, i, point->workload->fill(&point->problem, a, i));
+        element_set(storage->host[a], array->type, i, fill(&point->problem, a, i));
 }
 
 static bool is_transferred(const Storage *storage, int a) {
-    return storage->leaves_host && !is_address_only(storage, a) && bytes_of(storage, a) > 0;
+    return storage->leaves_host && !is_address_only(storage, a) && storage_bytes(storage, a) > 0;
 }
 
 static void unpin_first(const Storage *storage, int count) {
@@ -76,7 +54,8 @@ static void unpin_first(const Storage *storage, int count) {
 
 static bool pin_all(const Storage *storage) {
     for (int a = 0; a < storage->count; a++)
-        if (is_transferred(storage, a) && !device_pin(storage->host[a], bytes_of(storage, a))) {
+        if (is_transferred(storage, a) &&
+            !device_pin(storage->host[a], storage_bytes(storage, a))) {
             unpin_first(storage, a);
             return false;
         }
@@ -88,19 +67,19 @@ bool storage_create(Storage *storage, const Point *point) {
                          .arrays = point->workload->arrays(&point->problem),
                          .leaves_host = point_leaves_host(point)};
     for (int a = 0; a < array_count(&storage->arrays); a++) {
-        const size_t bytes = bytes_of(storage, a);
-        storage->host[a] =
-            is_address_only(storage, a) ? reserve_addresses(bytes) : allocate_pages(bytes);
-        if (!storage->host[a]) {
+        Block *block = &storage->blocks[a];
+        const size_t bytes = storage_bytes(storage, a);
+        if (!(is_address_only(storage, a) ? block_reserve : block_allocate)(block, bytes)) {
             storage_destroy(storage);
             return false;
         }
+        storage->host[a] = storage->place[a] = block->data;
         storage->count++;
     }
     for (int a = 0; a < storage->count; a++)
         if (storage->arrays.at[a].role == INPUT || storage->arrays.at[a].role == TABLE)
             fill_array(storage, a);
-    storage->changed = true;
+    storage->stepped = storage->written = true;
     storage_reset(storage);
     storage->pinned = storage->leaves_host && point->memory == PINNED && pin_all(storage);
     return true;
@@ -110,12 +89,8 @@ void storage_destroy(Storage *storage) {
     storage_unmap(storage);
     if (storage->pinned)
         unpin_first(storage, storage->count);
-    for (int a = 0; a < storage->count; a++) {
-        if (is_address_only(storage, a))
-            munmap(storage->host[a], bytes_of(storage, a) + 1);
-        else
-            free(storage->host[a]);
-    }
+    for (int a = 0; a < storage->count; a++)
+        block_free(&storage->blocks[a]);
     *storage = (Storage){0};
 }
 
@@ -123,7 +98,7 @@ bool storage_serves(const Storage *storage, const Point *point) {
     const Problem *held = &storage->point.problem;
     if (storage->point.workload != point->workload || held->n != point->problem.n ||
         held->seed != point->problem.seed || storage->point.memory != point->memory ||
-        storage->leaves_host != point_leaves_host(point))
+        storage->leaves_host != point_leaves_host(point) || storage->damage[0])
         return false;
     const Arrays wanted = point->workload->arrays(&point->problem);
     for (int a = 0; a < storage->count; a++)
@@ -143,63 +118,93 @@ Problem storage_problem(const Storage *storage, const Point *point) {
     return problem;
 }
 
-void storage_reset(Storage *storage) {
-    if (!storage->changed)
-        return;
-    for (int a = 0; a < storage->count; a++) {
-        if (storage->arrays.at[a].role == UPDATED)
-            fill_array(storage, a);
-        else if (!is_uploaded(&storage->arrays.at[a]) && !is_address_only(storage, a))
-            parallel_set(storage->host[a], POISON, bytes_of(storage, a));
-    }
-    storage->changed = false;
+Problem storage_kernel_problem(const Storage *storage, const Point *point) {
+    Problem problem = storage_problem(storage, point);
+    for (int a = 0; a < storage->count; a++)
+        problem.array[a] = storage->place[a];
+    return problem;
 }
 
+void storage_follow(Storage *storage, const Problem *after) {
+    for (int a = 0; a < storage->count; a++) {
+        storage->place[a] = after->array[a];
+        if (!storage->leaves_host)
+            storage->host[a] = after->array[a];
+    }
+    if (!storage->leaves_host)
+        storage->stepped = storage->written = true;
+}
+
+void storage_rewind(Storage *storage) {
+    for (int a = 0; storage->stepped && a < storage->count; a++)
+        if (storage->arrays.at[a].role == UPDATED)
+            fill_array(storage, a);
+    storage->stepped = false;
+}
+
+void storage_reset(Storage *storage) {
+    storage_rewind(storage);
+    for (int a = 0; storage->written && a < storage->count; a++)
+        if (!is_uploaded(&storage->arrays.at[a]) && !is_address_only(storage, a))
+            parallel_set(storage->host[a], POISON, storage_bytes(storage, a));
+    storage->written = false;
+}
+
+void storage_use_rough_inputs(Storage *storage, bool rough) {
+    storage->stepped |= rough != storage->rough;
+    storage->rough = rough;
+}
+
+// Inputs that a kernel has changed must not take the place of the files that they came from.
 void storage_save(const Storage *storage, const char *folder) {
+    const Roles saved = RESULTS | (storage->damage[0] ? 0 : 1 << INPUT);
     for (int a = 0; a < storage->count; a++)
-        if (is_input(&storage->arrays.at[a]) || is_result(&storage->arrays.at[a]))
+        if (storage_has_role(storage, a, saved))
             npy_save(folder, &storage->arrays.at[a], storage->host[a]);
 }
 
-static bool is_on_device(const Storage *storage, int a) {
-    return storage->leaves_host && bytes_of(storage, a) > 0;
+bool storage_on_device(const Storage *storage, int a) {
+    return storage->leaves_host && storage->mapped && storage_bytes(storage, a) > 0;
 }
 
 void storage_map(Storage *storage) {
-    for (int a = 0; !storage->mapped && a < storage->count; a++)
-        if (is_on_device(storage, a) && !device_allocate(storage->host[a], bytes_of(storage, a)))
+    if (storage->mapped)
+        return;
+    storage->mapped = true;
+    storage->guarded = false;
+    for (int a = 0; a < storage->count; a++) {
+        const size_t bytes = storage_bytes(storage, a);
+        storage->place[a] = storage->host[a];
+        if (storage_on_device(storage, a) && !device_allocate(storage->host[a], bytes))
             fail(EXIT_MACHINE,
                  "the device has %.0f bytes available, but %s needs %zu; is another "
                  "program using it?",
-                 device_free_bytes(), storage->arrays.at[a].name, bytes_of(storage, a));
-    storage->mapped = true;
+                 device_free_bytes(), storage->arrays.at[a].name, bytes);
+    }
 }
 
 void storage_unmap(Storage *storage) {
-    for (int a = 0; storage->mapped && a < storage->count; a++)
-        if (is_on_device(storage, a))
+    for (int a = 0; a < storage->count; a++)
+        if (storage_on_device(storage, a))
             device_release(storage->host[a]);
     storage->mapped = false;
 }
 
 void storage_poison_device(const Storage *storage) {
     for (int a = 0; a < storage->count; a++)
-        if (is_on_device(storage, a) && !is_uploaded(&storage->arrays.at[a]))
-            device_set_bytes(storage->host[a], POISON, bytes_of(storage, a));
+        if (storage_on_device(storage, a) && !is_uploaded(&storage->arrays.at[a]))
+            device_set_bytes(storage->place[a], POISON, storage_bytes(storage, a));
 }
 
-void storage_upload(const Storage *storage) {
+void storage_upload(const Storage *storage, Roles roles) {
     for (int a = 0; a < storage->count; a++)
-        if (is_on_device(storage, a) && is_uploaded(&storage->arrays.at[a]))
-            device_upload(storage->host[a], bytes_of(storage, a));
+        if (storage_on_device(storage, a) && storage_has_role(storage, a, roles))
+            device_upload(storage->place[a], 0, storage->host[a], storage_bytes(storage, a));
 }
 
-void storage_download(Storage *storage, const Problem *after) {
-    for (int a = 0; a < storage->count; a++) {
-        if (!storage->leaves_host)
-            storage->host[a] = after->array[a];
-        else if (is_on_device(storage, a) && is_result(&storage->arrays.at[a]))
-            device_download(storage->host[a], after->array[a], bytes_of(storage, a));
-    }
-    storage->changed = true;
+void storage_download(Storage *storage) {
+    for (int a = 0; a < storage->count; a++)
+        if (storage_on_device(storage, a) && is_result(&storage->arrays.at[a]))
+            device_download(storage->host[a], storage->place[a], 0, storage_bytes(storage, a));
+    storage->stepped = storage->written = true;
 }

@@ -184,6 +184,10 @@ static double expect_cost(const Problem *p) {
     return 10 * (double)p->steps;
 }
 
+static double plain_tolerance(const Problem *p, int array) {
+    return FLT_EPSILON;
+}
+
 static const Workload particles = {
     .name = "particles",
     .summary = "Moves independent particles, stored as an array of structures.",
@@ -204,6 +208,8 @@ static const Workload particles = {
         },
     .expect = expect,
     .expect_cost = expect_cost,
+    .plain = naive,
+    .plain_tolerance = plain_tolerance,
     .cost_notes = "Each of three axes takes a product and two sums, as dt is 1. A particle's six "
                   "numbers are read and written.",
 };

@@ -60,12 +60,36 @@ static Cost cost(const Problem *p) {
     return (Cost){.flops = 2 * elements, .bytes = 12 * elements, .items = elements, .type = F32};
 }
 
+// The closed form's bound grows with the square of the steps, and soon would hide a missing one.
+enum { CLOSED_FORM_STEPS = 1024 };
+
+// Follows the least and the greatest that float32 can give, with or without fused multiply-adds.
+static Expected follow_roundings(float alpha, float x, float y, int64_t steps) {
+    const volatile float product = alpha * x; // rounded, whatever the compiler would fuse
+    float least = y, greatest = y;
+    for (int64_t step = 0; step < steps; step++) {
+        least = fminf(fmaf(alpha, x, least), product + least);
+        greatest = fmaxf(fmaf(alpha, x, greatest), product + greatest);
+    }
+    return (Expected){((double)least + greatest) / 2, ((double)greatest - least) / 2};
+}
+
 // Every step rounds a product and a sum, neither larger than the sizes of all terms together.
 static Expected expect(const Problem *p, int array, int64_t i) {
-    const double steps = (double)p->steps;
-    const double added = steps * (float)p->option[ALPHA] * ((const float *)p->array[X])[i];
-    const double y = ((const float *)p->array[Y])[i];
-    return (Expected){y + added, steps * (FLT_EPSILON * (fabs(y) + fabs(added)) + FLT_TRUE_MIN)};
+    const float alpha = (float)p->option[ALPHA];
+    const float x = ((const float *)p->array[X])[i], y = ((const float *)p->array[Y])[i];
+    if (p->steps > CLOSED_FORM_STEPS)
+        return follow_roundings(alpha, x, y, p->steps);
+    const double steps = (double)p->steps, added = steps * alpha * x;
+    return (Expected){y + added, steps * (FLT_EPSILON * (fabsf(y) + fabs(added)) + FLT_TRUE_MIN)};
+}
+
+static double expect_cost(const Problem *p) {
+    return p->steps > CLOSED_FORM_STEPS ? 10 * (double)p->steps : 2;
+}
+
+static double plain_tolerance(const Problem *p, int array) {
+    return FLT_EPSILON;
 }
 
 static const Workload saxpy = {
@@ -86,6 +110,9 @@ static const Workload saxpy = {
              tuned},
         },
     .expect = expect,
+    .expect_cost = expect_cost,
+    .plain = naive,
+    .plain_tolerance = plain_tolerance,
     .rate_unit = "B/s",
     .cost_notes = "An element takes a product and a sum; x and y are read and y is written.",
 };

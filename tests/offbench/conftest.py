@@ -43,10 +43,20 @@ def extended(user_build):
     return user_build("host")
 
 
+@pytest.fixture(scope="session")
+def with_test_workloads(user_build):
+    """For the GPU it is made beforehand, since a GPU node may have no compiler."""
+
+    def program(name):
+        usable(name)
+        return built("gpu-tests") if name == "offload" else user_build(name)
+
+    return program
+
+
 @pytest.fixture(scope="session", params=["host", "emulated", GPU])
-def extended_anywhere(request, user_build):
-    usable(request.param)
-    return built("gpu-tests") if request.param == "offload" else user_build(request.param)
+def extended_anywhere(request, with_test_workloads):
+    return with_test_workloads(request.param)
 
 
 @pytest.fixture(scope="session")

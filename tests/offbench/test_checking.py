@@ -1,5 +1,7 @@
 """The checks reject broken kernels, which faulty.c supplies as a user's workloads."""
 
+import re
+
 import pytest
 from driver import WRONG
 
@@ -8,6 +10,7 @@ METHODS = {
     "by_reference": "reference run",
     "by_samples": "sampled",
     "by_audit": "audit",
+    "by_plain": "plain kernel",
 }
 LAST = 20010
 BOTH_MODES = {"data": ["resident", "copy"], "block": 4}
@@ -25,6 +28,7 @@ def test_the_sound_kernel_passes(extended_anywhere, workload):
         check = record["check"]
         assert check["method"] == METHODS[workload]
         assert (check["compared"] < check["elements"]) == (workload == "by_samples")
+        assert check["complete"] == (workload != "by_samples")
 
 
 @pytest.mark.parametrize("workload", METHODS)
@@ -68,6 +72,28 @@ def test_a_mismatch_names_both_values_and_shows_no_rate(extended):
     assert "out[5] is inf, but should be " in done.stderr
     assert "fail" in done.stdout
     assert "B/s" not in done.stdout
+
+
+def test_the_table_says_where_only_samples_were_checked(extended):
+    assert re.search(r"pass .*\[sampled: \d+ of 20011", extended("run", "by_samples").stdout)
+    assert "sampled" not in extended("run", "by_plain").stdout
+
+
+def test_an_unwritten_element_is_called_so(extended):
+    [record] = extended.run("by_reference", fault="gap", at=3, status=WRONG)
+    assert record["reason"].startswith("out[3] is unwritten, but should be ")
+
+
+@pytest.mark.parametrize("memory", [10**9, 400_000])
+def test_without_room_for_the_plain_kernel_the_check_is_sampled(extended, cgroup, memory):
+    [record] = extended.passes("by_plain", env=cgroup(memory))
+    assert record["check"]["method"] == ("plain kernel" if memory > 10**6 else "sampled")
+
+
+def test_size_max_leaves_no_room_for_it_and_says_so(extended, cgroup):
+    [record] = extended.passes("by_plain", size="max", env=cgroup(10**6))
+    assert record["working_set_bytes"] > 0.85e6
+    assert (record["check"]["method"], record["check"]["complete"]) == ("sampled", False)
 
 
 def test_every_seed_size_and_step_count_has_its_own_reference(host):

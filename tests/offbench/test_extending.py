@@ -27,7 +27,7 @@ def test_it_is_swept_and_checked_in_every_build(extended_anywhere):
     sweep = {"variant": "all", "size": [1, 2, 101], "data": ["resident", "copy"], "block": 12}
     records = extended_anywhere.passes("smooth", steps=2, **sweep)
     assert len(records) == 12
-    assert {record["check"]["method"] for record in records} == {"reference run"}
+    assert {record["check"]["method"] for record in records} == {"every element"}
 
 
 def test_a_workload_with_the_released_names_builds_and_passes(extended_anywhere):

@@ -126,5 +126,5 @@ def test_start_up_is_outside_the_clock(extended, timing):
     calls = 0
     for record in extended.passes("by_expect", size=[100, 5000, 100], **timing):
         assert record["warmups"] >= 1
-        calls += record["warmups"] + len(record["samples"])
+        calls += record["warmups"] + len(record["samples"]) + 1  # the check's run after them
         assert record["facts"]["calls_so_far"] == calls

@@ -104,6 +104,10 @@ static double expect_cost(const Problem *p) {
 
 static const char *const INITS[] = {"random", "ones", NULL};
 
+static double plain_tolerance(const Problem *p, int array) {
+    return array == X ? 0 : (double)p->n * DBL_EPSILON / 2;
+}
+
 static const Workload crunch = {
     .name = "crunch",
     .summary = "A task graph of four functions, ruled by the row sums of an N x N matrix.",
@@ -131,6 +135,8 @@ static const Workload crunch = {
         },
     .expect = expect,
     .expect_cost = expect_cost,
+    .plain = crunch_naive,
+    .plain_tolerance = plain_tolerance,
     .shrink = shrink,
     .tasks =
         {

@@ -86,6 +86,7 @@ static const Workload fractal = {
              fractal_tuned},
         },
     .expect = expect,
+    .plain = fractal_naive,
     .counted_cost = counted_cost,
     .cost_notes =
         "An iteration takes 7 flops, and a pixel at most --iterations of them; its count is "

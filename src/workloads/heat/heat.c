@@ -153,6 +153,16 @@ static int64_t pick(const Problem *p, uint64_t random) {
     return smaller(llabs(i), p->n - 1) * p->n + smaller(llabs(j), p->n - 1);
 }
 
+// The weights are positive, so while the temperatures are too, errors are relative.
+static double plain_tolerance(const Problem *p, int array) {
+    return 4 * DBL_EPSILON * (double)p->steps;
+}
+
+// On a plate of zeros a tile that is skipped looks right, and the first steps are exact in float32.
+static double rough_fill(const Problem *p, int array, int64_t index) {
+    return ARC_HEAT * random_unit(p->seed, array, index);
+}
+
 static const Workload heat = {
     .name = "heat",
     .summary = "Heat spreading over a plate: a five-point stencil in float64.",
@@ -174,7 +184,10 @@ static const Workload heat = {
     .tolerance = 8 * DBL_EPSILON,
     .expect = expect,
     .expect_cost = expect_cost,
+    .plain = heat_naive,
+    .plain_tolerance = plain_tolerance,
     .pick = pick,
+    .rough_fill = rough_fill,
     .restarts = true,
     .cost_notes =
         "An interior cell takes four sums and two products. The grid is read and written once.",

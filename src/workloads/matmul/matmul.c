@@ -1,9 +1,10 @@
-// matmul's record: its arrays, inputs, costs and expected values. variants.h holds the variants.
+// matmul's record: its arrays, inputs and costs. variants.h holds the variants.
 #include "matmul.h"
 
 #include <stdio.h>
 
 #include "array.h"
+#include "check.h"
 
 static const char *const TYPES[] = {"f64", "f32", "i8", NULL};
 
@@ -71,27 +72,6 @@ static NamedCosts named_costs(const Problem *p, double tile) {
     return costs;
 }
 
-// Each addition may be off by a rounding of the sum so far. That is far tighter than n roundings
-// of the terms' sizes, and so it also catches a product made in a lower precision.
-static Expected expect(const Problem *p, int array, int64_t index) {
-    const Type type = kernels(p)->element;
-    const int64_t n = p->n, i = index / n, j = index % n;
-    Sum sum = {0};
-    double partial_sums = 0;
-    for (int64_t k = 0; k < n; k++) {
-        sum_add(&sum, element_get(p->array[MATRIX_A], type, i * n + k) *
-                          element_get(p->array[MATRIX_B], type, k * n + j));
-        partial_sums += fabs(sum.high);
-    }
-    const double epsilon = type == F64 ? DBL_EPSILON : type == F32 ? FLT_EPSILON : 0;
-    const double underflow = type == F32 ? (double)n * FLT_TRUE_MIN : 0;
-    return (Expected){sum_value(sum), epsilon * (partial_sums + 4 * sum.magnitude) + underflow};
-}
-
-static double expect_cost(const Problem *p) {
-    return 30 * (double)p->n; // a column of B misses the cache at every element
-}
-
 static const char *declines(const Problem *p) {
     const bool may_overflow = kernels(p)->element == I8 && p->n > INT32_MAX / (128 * 128);
     return may_overflow ? "above n = 131071 a sum of int8 products may overflow int32" : NULL;
@@ -118,8 +98,9 @@ static const Workload matmul = {
             {"tuned", "Packed operands stream through a pipeline into the tensor cores.", tuned,
              .fixed_team = true, .primitives = true, .matrix_units = true},
         },
-    .expect = expect,
-    .expect_cost = expect_cost,
+    .expect = matmul_expect,
+    .expect_cost = matmul_expect_cost,
+    .audit = matmul_audit,
     .declines = declines,
     .rate_unit = "flop/s",
     .cost_notes =

@@ -72,6 +72,10 @@ static double expect_cost(const Problem *p) {
     return 12 * (double)p->n;
 }
 
+static double plain_tolerance(const Problem *p, int array) {
+    return (double)p->n * DBL_EPSILON / 2;
+}
+
 static const Workload nbody = {
     .name = "nbody",
     .summary = "Gravity between all pairs of bodies in a plane, in float64.",
@@ -94,6 +98,8 @@ static const Workload nbody = {
         },
     .expect = expect,
     .expect_cost = expect_cost,
+    .plain = nbody_naive,
+    .plain_tolerance = plain_tolerance,
     .chaotic = true,
     .cost_notes =
         "A pair takes 12 flops, with the root and the division as one each. A body's five "

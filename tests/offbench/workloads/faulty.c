@@ -36,6 +36,15 @@ static void double_badly(Problem *p) {
     }
 }
 
+static void double_plainly(Problem *p) {
+    const double *in = p->array[IN];
+    double *out = p->array[OUT];
+    const int64_t n = p->n;
+#pragma omp target teams distribute parallel for thread_limit(p->block)
+    for (int64_t i = 0; i < n; i++)
+        out[i] = in[i] + in[i];
+}
+
 static Expected double_expect(const Problem *p, int array, int64_t i) {
     return (Expected){2 * ((const double *)p->array[IN])[i], 1e-15};
 }
@@ -81,6 +90,13 @@ static const Workload by_reference = {"by_reference", DOUBLING, .cost = cost, .t
 static const Workload by_audit = {"by_audit", DOUBLING, .cost = slow_cost, .audit = double_audit};
 static const Workload by_samples = {"by_samples", DOUBLING, .cost = cost, .expect = double_expect,
                                     .expect_cost = slow_expect};
+static const Workload by_plain = {"by_plain",
+                                  DOUBLING,
+                                  .cost = cost,
+                                  .expect = double_expect,
+                                  .expect_cost = slow_expect,
+                                  .plain = double_plainly};
+REGISTER_WORKLOAD(by_plain)
 REGISTER_WORKLOAD(by_expect)
 REGISTER_WORKLOAD(by_reference)
 REGISTER_WORKLOAD(by_audit)

@@ -8,9 +8,9 @@
 
 #include "workload.h"
 
-enum { NONE, PRINT, EXIT, SEGFAULT, ABORT, TRAP, OVERFLOW, HANG, BAD_FILL, BAD_KERNEL };
+enum { NONE, PRINT, EXIT, SEGFAULT, ABORT, TRAP, OVERFLOW, HANG, BAD_FILL, BAD_KERNEL, SPIN };
 static const char *const ACTS[] = {"none",     "print", "exit",     "segfault",   "abort", "trap",
-                                   "overflow", "hang",  "bad-fill", "bad-kernel", NULL};
+                                   "overflow", "hang",  "bad-fill", "bad-kernel", "spin",  NULL};
 
 static cpu_set_t cpus_of[2]; // the first two teams
 
@@ -65,7 +65,9 @@ static void unruly_ones(Problem *p) {
     const int64_t n = p->n, astray = act == BAD_KERNEL ? 1LL << 55 : 0;
 #pragma omp target teams distribute parallel for thread_limit(4)
     for (int64_t i = 0; i < n; i++)
-        out[i + astray] = 1;
+        do
+            ((volatile double *)out)[i + astray] = 1;
+        while (act == SPIN);
 #pragma omp teams num_teams(host_threads()) thread_limit(1)
 #pragma omp parallel
     if (omp_get_team_num() < 2)

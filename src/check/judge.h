@@ -1,0 +1,12 @@
+// Comparing the results of one run with what they should be.
+#pragma once
+
+#include "verdict.h"
+#include "witness.h"
+
+// The results are in the host's arrays. `witness` is for the method PLAIN_KERNEL.
+void judge(Verdict *verdict, const Answers *answers, const Witness *witness, const Point *point,
+           Storage *storage);
+
+// Only those integers of a reference run that are too wide for a double.
+void judge_wide_integers(Verdict *verdict, const Answers *answers, const Storage *storage);

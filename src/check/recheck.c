@@ -1,0 +1,126 @@
+// The check after timing. Nothing comes between timed runs, so it is their last result that is
+// looked at, and then a further run. Results that have the checked run's digests need not leave the
+// device; only those of a kernel whose roundings vary are judged again.
+#include "check.h"
+
+#include "array.h"
+#include "base/device.h"
+
+enum { DENTS = 3 };
+
+// One flipped bit in the top byte of an output element: far from right, and not poison.
+typedef struct {
+    int64_t index;
+    unsigned char top;
+} Dent;
+
+typedef struct {
+    Dent at[MAX_ARRAYS][DENTS];
+} Dents;
+
+static bool is_dented(const Storage *storage, int a) {
+    return storage->arrays.at[a].role == OUTPUT && storage_bytes(storage, a) > 0;
+}
+
+static ptrdiff_t top_byte(const Storage *storage, int a, int64_t index) {
+    return (index + 1) * type_bytes(storage->arrays.at[a].type) - 1;
+}
+
+static Dent flip(const Storage *storage, int a, int64_t index) {
+    const ptrdiff_t offset = top_byte(storage, a, index);
+    unsigned char *on_host = (unsigned char *)storage->host[a] + offset;
+    if (storage_on_device(storage, a))
+        device_download(on_host, storage->place[a], offset, 1);
+    *on_host ^= 0x20;
+    if (storage_on_device(storage, a))
+        device_upload(storage->place[a], offset, on_host, 1);
+    return (Dent){index, *on_host};
+}
+
+// One in each third of an array, so that no two fall on the same element of any but the shortest.
+static Dents dent_outputs(Storage *storage, uint64_t seed) {
+    Dents dents = {0};
+    for (int a = 0; a < storage->count; a++) {
+        const int64_t elements = array_elements(&storage->arrays.at[a]);
+        for (int d = 0; is_dented(storage, a) && d < DENTS; d++) {
+            const double share = (d + random_unit(seed, MAX_ARRAYS + 1, d)) / DENTS;
+            const int64_t index = smaller((int64_t)(share * (double)elements), elements - 1);
+            const bool is_new = d == 0 || index != dents.at[a][d - 1].index;
+            dents.at[a][d] = is_new ? flip(storage, a, index) : dents.at[a][d - 1];
+        }
+    }
+    storage->written = true;
+    return dents;
+}
+
+static void require_mended(Verdict *verdict, const Storage *storage, const Dents *dents) {
+    for (int a = 0; a < storage->count; a++)
+        for (int d = 0; is_dented(storage, a) && d < DENTS; d++) {
+            const Dent dent = dents->at[a][d];
+            const unsigned char *bytes = storage->host[a];
+            if (bytes[top_byte(storage, a, dent.index)] == dent.top)
+                reject_element(verdict, storage, a, dent.index,
+                               "as it was before the run, which did not write it");
+        }
+}
+
+static bool is_as_checked(const Check *check, const Storage *storage, Roles roles) {
+    for (int a = 0; a < storage->count; a++)
+        if (storage_has_role(storage, a, roles) && result_digest(storage, a) != check->digests[a])
+            return false;
+    return true;
+}
+
+static void confirm(const Check *check, Verdict *verdict, const Point *point, Storage *storage,
+                    const Dents *dents, const char *occasion) {
+    if (is_as_checked(check, storage, RESULTS))
+        return;
+    storage_download(storage);
+    if (dents)
+        require_mended(verdict, storage, dents);
+    if (verdict->passed)
+        judge(verdict, &check->answers, &check->witness, point, storage);
+    verdict_add_occasion(verdict, occasion);
+}
+
+// The timed runs may have left the state as they found it. That is right only at a fixed point.
+static void rule_out_stall(Check *check, Verdict *verdict, const Point *point, Storage *storage) {
+    const CheckPlan plan = point->workload->expect ? check_plan_samples(point) : verdict->plan;
+    if (plan.method == AUDIT)
+        return;
+    Point again = *point;
+    again.problem.steps = plan.steps;
+    execute_again(&again, storage);
+    if (!is_as_checked(check, storage, UPDATED_ARRAYS))
+        return;
+    storage_download(storage);
+    check_free(check);
+    const Problem start = storage_problem(storage, &again);
+    check->answers = answers_prepare(storage, &start, plan.method);
+    answers_sample(&check->answers, storage, plan.samples);
+    Verdict stalled = *verdict;
+    judge(&stalled, &check->answers, NULL, &again, storage);
+    verdict_add_occasion(&stalled, "in a run that went on from the last one's result");
+    if (!stalled.passed)
+        *verdict = stalled;
+}
+
+void check_timed_runs(Check *check, Verdict *verdict, const Point *point, Storage *storage) {
+    const bool carries_on = storage_has_any(storage, UPDATED_ARRAYS) && !point->workload->restarts;
+    const bool same_steps = verdict->run_steps == point->problem.steps;
+    const bool may_stall =
+        carries_on && (!same_steps || is_as_checked(check, storage, UPDATED_ARRAYS));
+    const bool timed_shows = same_steps && !carries_on;
+    if (timed_shows)
+        confirm(check, verdict, point, storage, NULL, "in the last timed run");
+    // An output may be left from an earlier run, and a device's guard zones go with each copy.
+    const bool is_settled = timed_shows && !storage_has_any(storage, OUTPUTS) && storage->mapped;
+    // Profilers count the reference's runs, and it is what all else is measured by.
+    if (!verdict->passed || is_settled || point_is_reference(point))
+        return;
+    const Dents dents = dent_outputs(storage, point->problem.seed);
+    execute_over_results(point, storage, verdict->run_steps);
+    confirm(check, verdict, point, storage, &dents, "in a run after the timed ones");
+    if (verdict->passed && may_stall)
+        rule_out_stall(check, verdict, point, storage);
+}
