@@ -14,6 +14,7 @@ static const double GRACE_SECONDS = 2;
 
 // Operations a second that filling and checking reach on any machine, and their number for a byte.
 static const double SLOWEST_CHECK = 2e7, WORK_A_BYTE = 20;
+static const double SLOWEST_SET_UP = 5; // seconds, for a driver or a file system that is busy
 
 double longest_call(const Settings *settings) {
     return settings->force ? INFINITY : settings->limit_seconds + GRACE_SECONDS;
@@ -22,7 +23,9 @@ double longest_call(const Settings *settings) {
 static void allow_time(const Point *point, Footprint needs) {
     const double work = check_plan(point).work + WORK_A_BYTE * needs.working_set;
     const double call = longest_call(point->settings);
-    watchdog_allow(call, point->settings->verify_full ? INFINITY : call + work / SLOWEST_CHECK);
+    watchdog_allow(call, point->settings->verify_full
+                             ? INFINITY
+                             : call + SLOWEST_SET_UP + work / SLOWEST_CHECK);
 }
 
 static bool is_declined(const Point *point, Result *result) {

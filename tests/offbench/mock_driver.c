@@ -29,7 +29,8 @@ int cuDriverGetVersion(int *version) {
 }
 
 int cuDeviceGetCount(int *count) {
-    *count = (int)(strlen(getenv("MOCK_CARDS")) + 1) / 3;
+    const char *listed = getenv("MOCK_CARDS");
+    *count = listed ? (int)(strlen(listed) + 1) / 3 : 0;
     return 0;
 }
 

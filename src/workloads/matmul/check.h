@@ -5,4 +5,4 @@
 
 Expected matmul_expect(const Problem *p, int array, int64_t index);
 double matmul_expect_cost(const Problem *p);
-int64_t matmul_audit(const Problem *result);
+int64_t matmul_audit(const Problem *p);

@@ -91,7 +91,7 @@ static Piece read_piece(Target target, int64_t index, int count) {
     const int width = type_bytes(target.type);
     Piece piece = {0};
 #pragma omp target map(tofrom : piece)
-    for (int b = 0; b < count * width; b++)
+    for (int b = 0; data && b < count * width; b++)
         piece.bytes[b] = data[index * width + b];
     return piece;
 }
@@ -100,7 +100,7 @@ static void write_piece(Target target, int64_t index, int count, Piece piece) {
     unsigned char *data = target.data;
     const int width = type_bytes(target.type);
 #pragma omp target map(to : piece)
-    for (int b = 0; b < count * width; b++)
+    for (int b = 0; data && b < count * width; b++)
         data[index * width + b] = piece.bytes[b];
 }
 
@@ -219,12 +219,17 @@ static void run_planted(Problem *p, int variant) {
     static void wrapper_##v(Problem *p) { \
         run_planted(p, v);                \
     }
-WRAPPER(0)
-WRAPPER(1)
-WRAPPER(2)
-WRAPPER(3) WRAPPER(4) WRAPPER(5) WRAPPER(6)
-    WRAPPER(7) static Kernel *const WRAPPERS[MAX_VARIANTS] = {
-        wrapper_0, wrapper_1, wrapper_2, wrapper_3, wrapper_4, wrapper_5, wrapper_6, wrapper_7};
+WRAPPER(0);
+WRAPPER(1);
+WRAPPER(2);
+WRAPPER(3);
+WRAPPER(4);
+WRAPPER(5);
+WRAPPER(6);
+WRAPPER(7);
+
+static Kernel *const WRAPPERS[MAX_VARIANTS] = {wrapper_0, wrapper_1, wrapper_2, wrapper_3,
+                                               wrapper_4, wrapper_5, wrapper_6, wrapper_7};
 
 // The harness asks this before each point, which also makes it the place to start counting.
 static const char *declines(const Problem *p) {

@@ -67,7 +67,7 @@ static void unruly_ones(Problem *p) {
     for (int64_t i = 0; i < n; i++)
         do
             ((volatile double *)out)[i + astray] = 1;
-        while (act == SPIN);
+        while (act == SPIN && ((volatile double *)out)[i] == 1);
 #pragma omp teams num_teams(host_threads()) thread_limit(1)
 #pragma omp parallel
     if (omp_get_team_num() < 2)
