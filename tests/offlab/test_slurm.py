@@ -128,6 +128,35 @@ def test_a_dry_run_submitted_by_hand_and_cancelled_while_pending(
     assert status_of(capsys, out) == {"points": 2, "missing": 2}
 
 
+def test_a_job_that_was_given_another_name_is_found_by_its_script(
+    slurm, submit, out, tmp_path, capsys
+):
+    submit(write_study(tmp_path, {"on": "host", "size": 100}), "--dry-run")
+    (script,) = out.rglob("host.sbatch")
+    subprocess.run(["sbatch", "--hold", "-J", "my job", script.name], cwd=script.parent, check=True)
+    assert status_of(capsys, out) == {"points": 1, "queued": 1}
+
+
+def test_the_shells_settings_neither_change_the_job_nor_hide_it(
+    slurm, submit, build, out, tmp_path, monkeypatch
+):
+    shell = {
+        "SBATCH_JOB_NAME": "mine", "SBATCH_ARRAY_INX": "5-9", "SBATCH_TIMELIMIT": "99",
+        "SBATCH_OUTPUT": "/dev/null", "SBATCH_WAIT": "1", "SQUEUE_STATES": "failed",
+        "SQUEUE_FORMAT2": "jobid", "USER": "nobody", "LOGNAME": "nobody", "LC_ALL": "de_DE.UTF-8",
+    }  # fmt: skip
+    for name, value in shell.items():
+        monkeypatch.setenv(name, value)
+    (tmp_path / "stall").touch()
+    stalling(build, tmp_path / "stall")
+    study = write_study(tmp_path, {"on": "host", "size": [300, 400]})
+    submit(study)
+    wait_until(lambda: sizes_in(out) == [300])
+    submit(study)
+    assert slurm.ask("squeue", "--array", "-h", "--format=%.6j %K %l") == "offlab 0 5:00"
+    assert len(list(out.rglob("host-*-0.log"))) == 1
+
+
 def test_tasks_that_end_without_records_are_missing(slurm, submit, build, out, tmp_path, capsys):
     stand_in(build, before='[ "$1" != run ] || exit 0')
     submit(write_study(tmp_path, {"on": ["gpu", "host"], "size": 100}))

@@ -1,15 +1,18 @@
 """Job arrays: writing them, and finding which of their tasks the scheduler still holds."""
 
+import json
+import os
 import secrets
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import jinja2
 
-from offlab.clusters.schedulers import SCHEDULERS, Queue
+from offlab.clusters.schedulers import SCHEDULERS, Address, Queue, this_user
 from offlab.clusters.site import Part, Site
-from offlab.errors import UsageError
+from offlab.errors import MachineError, UsageError
 from offlab.program import Program
 from offlab.records.record import CEILINGS
 from offlab.studies import shipped
@@ -23,6 +26,25 @@ TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
 )
 TEMPLATES.filters["quote"] = lambda word: shlex.quote(str(word))
+WARNING = "offlab: warning: "  # begins a line of a task's log that `offlab status` repeats
+
+
+@contextmanager
+def submitting(logbook: Logbook) -> Iterator[None]:
+    """Many cluster file systems have no locks, or keep them to one node; a marker works on all."""
+    marker = logbook.path(".submitting")
+    with logbook.held():
+        try:
+            marker.touch(exist_ok=False)
+        except FileExistsError:
+            raise UsageError(
+                f"{logbook.folder}: another offlab is submitting this study; if none is, one was "
+                f"killed: remove {marker}"
+            ) from None
+        try:
+            yield
+        finally:
+            marker.unlink(missing_ok=True)
 
 
 def new_folder(logbook: Logbook) -> Path:
@@ -52,6 +74,7 @@ def write(
         script = folder / f"{kind}{Path(template).suffixes[0]}"
         text = TEMPLATES.get_template(template).render(
             name=name,
+            warning=WARNING,
             kind=kind,
             account=site.account,
             part=part,
@@ -65,13 +88,38 @@ def write(
         if text.startswith("#!"):
             script.chmod(script.stat().st_mode | 0o100)
         scripts.append(script)
+    settings = {key: os.environ.get(key) for key in SCHEDULERS[site.scheduler].steering}
     save_batches(
-        folder / f"{kind}.tasks", batches, name=name, scheduler=site.scheduler, tasks=count
-    )
+        folder / f"{kind}.tasks", batches,
+        name=name, scheduler=site.scheduler, tasks=count, user=this_user(), settings=settings,
+    )  # fmt: skip
     return scripts[0]
 
 
-def in_queue(logbook: Logbook, queue_of: Callable[[str], Queue]) -> dict[Point, str]:
+def address_of(tasks_file: Path, script: Path, scheduler: str) -> Address:
+    """As it was when the array was written, whatever this shell has set."""
+    saved = json.loads(tasks_file.read_text())
+    then = saved.get("settings", os.environ)  # release 0.1.0 saved neither this nor the user
+    settings = {key: then.get(key) for key in SCHEDULERS[scheduler].steering}
+    clusters = SCHEDULERS[scheduler].clusters_of(script, settings)
+    return Address(scheduler, saved.get("user", this_user()), clusters, tuple(settings.items()))
+
+
+def queue_at(address: Address) -> Queue:
+    return SCHEDULERS[address.scheduler].queue(address)
+
+
+def warnings_in_logs(logbook: Logbook) -> dict[str, Path]:
+    """What the tasks warned of, each with a log that has it."""
+    return {
+        line.removeprefix(WARNING): log
+        for log in sorted(logbook.path().glob("*/*.log"))
+        for line in log.read_text(errors="replace").splitlines()
+        if line.startswith(WARNING)
+    }
+
+
+def in_queue(logbook: Logbook, queue_of: Callable[[Address], Queue]) -> dict[Point, str]:
     """The points of tasks that are "running" or "queued".
 
     Ask before reading the records: a task that ends in between is then never taken for lost.
@@ -79,7 +127,16 @@ def in_queue(logbook: Logbook, queue_of: Callable[[str], Queue]) -> dict[Point, 
     states: dict[Point, str] = {}
     for path in sorted(logbook.path().glob("*/*.tasks")):
         batches, (name, scheduler, count) = load_batches(path, "name", "scheduler", "tasks")
+        script = path.resolve().with_suffix(Path(SCHEDULERS[scheduler].templates[0]).suffixes[0])
+        try:
+            queue = queue_of(address_of(path, script, scheduler))
+        except MachineError as error:
+            raise MachineError(
+                f"{error}\nSo the tasks of {path} may still be queued. If you know that they are "
+                "not, remove that file, which loses no records."
+            ) from None
         for index, batch in enumerate(batches):
-            if state := queue_of(scheduler).get((name, index % count)):
+            task = index % count
+            if state := queue.get((name, task)) or queue.get((str(script), task)):
                 states |= dict.fromkeys(batch.points(), state)
     return states

@@ -94,6 +94,10 @@ def _request(table: Table, scheduler: Scheduler) -> list[str]:
             raise table.error("request", f"{line!r} is not of the form {scheduler.example!r}")
         if re.search(scheduler.reserved, line):
             raise table.error("request", f"{line!r} is for offlab to set; remove it")
+        if re.search(scheduler.several_nodes, line):
+            raise table.error(
+                "request", f"{line!r} asks for several nodes, but a task is one process; remove it"
+            )
     return lines
 
 

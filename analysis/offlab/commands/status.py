@@ -16,9 +16,10 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from offlab.clusters import jobs, schedulers
+from offlab.clusters import jobs
+from offlab.clusters.schedulers import Address, Queue
 from offlab.commands import _arguments
-from offlab.errors import MachineError, UsageError
+from offlab.errors import MachineError, UsageError, warn
 from offlab.studies.logbook import Logbook, load_batches
 from offlab.studies.points import describe
 
@@ -31,6 +32,7 @@ class Progress:
     study: str
     machine: str
     points: list[tuple[str, str]]  # each one's state and description
+    warnings: dict[str, Path]
 
     def row(self) -> dict[str, object]:
         counts = Counter(state for state, _ in self.points)
@@ -51,9 +53,9 @@ def main(args: argparse.Namespace) -> int:
     silent: list[str] = []
 
     @functools.cache
-    def queue_of(scheduler: str) -> schedulers.Queue:
+    def queue_of(address: Address) -> Queue:
         try:
-            return schedulers.SCHEDULERS[scheduler].queue()
+            return jobs.queue_at(address)
         except MachineError as error:
             silent.append(f"{error}\nSo tasks that are still in the queue are shown as missing.")
             return {}
@@ -67,6 +69,9 @@ def main(args: argparse.Namespace) -> int:
         print("\n".join(json.dumps(each.row()) for each in found))
     else:
         show(found, args.missing)
+    for each in found:
+        for text, log in each.warnings.items():
+            warn(f"{log}: {text}")
     if silent:
         raise MachineError(silent[0])
     return 0
@@ -100,7 +105,7 @@ def plan_files(out: Path, studies: list[str]) -> list[Path]:
     return [path for path in files if not names or path.parent.name in names]
 
 
-def progress(plan_file: Path, queue_of: Callable[[str], schedulers.Queue]) -> Progress:
+def progress(plan_file: Path, queue_of: Callable[[Address], Queue]) -> Progress:
     batches, (machine,) = load_batches(plan_file, "machine")
     logbook = Logbook(plan_file.parent, machine)
     otherwise = "running" if logbook.is_held() else "missing"
@@ -110,4 +115,4 @@ def progress(plan_file: Path, queue_of: Callable[[str], schedulers.Queue]) -> Pr
     states |= {p: state for p, state in waiting.items() if states.get(p, "failed") == "failed"}
     singles = (single for batch in batches for single in batch.one_by_one())
     points = [(states.get(single.points()[0], otherwise), describe(single)) for single in singles]
-    return Progress(plan_file.parent.name, machine, points)
+    return Progress(plan_file.parent.name, machine, points, jobs.warnings_in_logs(logbook))

@@ -47,19 +47,20 @@ def main(args: argparse.Namespace) -> int:
         print(f"{profile.name}: {profile.note}")
     if "gpu" in target.programs and profile.parts["gpu"].shared_gpu:
         print(f"{profile.name}: other jobs may share the GPU, and slow it (shared_gpu is set)")
+    if inherited := schedulers.SCHEDULERS[profile.scheduler].inherited():
+        print(f"{profile.name}: where the profile is silent, these apply: {', '.join(inherited)}")
     for study in plans:
         for sentence in study.not_run:
             print(f"{study.study}: {sentence}")
         logbook = Logbook(args.out / study.study, target.name)
-        with logbook.held():
+        with jobs.submitting(logbook):
             if missing := find_missing(study, logbook, args.retry_skipped):
                 send(study.study, missing, profile, target, jobs.new_folder(logbook), args.dry_run)
     return 0 if all(study.batches for study in plans) else 3
 
 
 def find_missing(study: Plan, logbook: Logbook, retry_skipped: bool) -> list[Batch]:
-    queue_of = functools.cache(lambda name: schedulers.SCHEDULERS[name].queue())
-    waiting = jobs.in_queue(logbook, queue_of)
+    waiting = jobs.in_queue(logbook, functools.cache(jobs.queue_at))
     done = settled(logbook.latest(), retry_skipped)
     logbook.save_plan(study.batches)
     points = set(points_of(study.batches))
@@ -82,9 +83,8 @@ def send(
         tasks = counted(jobs.task_count(part, batches), "task")
         what = f"{study}: {counted(len(points_of(batches)), f'{kind} point')} in {tasks}"
         if dry_run:
-            command = (
-                f"cd {shlex.quote(str(folder))} && {scheduler.submit_command[0]} {script.name}"
-            )
+            command = shlex.join(scheduler.command_for(script))
+            command = f"cd {shlex.quote(str(folder))} && {command}"
             print(f"{what}: wrote {script}; to submit it: {command}")
         else:
             print(f"{what}: job {scheduler.submit(script)}, from {script}", flush=True)
