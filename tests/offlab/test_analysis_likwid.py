@@ -4,12 +4,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from offlab import program, records
 from offlab.cli import main
 from offlab.errors import UsageError
-from offlab.profilers import likwid_run
+from offlab.profilers import likwid_advice, likwid_run
 from offlab.profilers.likwid_records import imported, measure
 from offlab.records.record import Counts
 
@@ -62,10 +63,18 @@ def as_table(group, metrics):
     return "\n".join(lines)
 
 
-def region_of(tmp_path, text, size=None):
+def record_of(tmp_path, text, size=None):
     path = tmp_path / "likwid.out"
     path.write_bytes(text.encode())
-    return imported([path], size, program.find("host")).counters.regions[0]
+    return imported([path], size, program.find("host"))
+
+
+def region_of(tmp_path, text, size=None):
+    return record_of(tmp_path, text, size).counters.regions[0]
+
+
+def notes_on(record):
+    return " ".join(likwid_advice.notes(record, record.counters))
 
 
 @pytest.mark.parametrize(
@@ -159,6 +168,95 @@ def test_whole_outputs_agree_with_their_raw_events(name, regions, flops, moved):
     assert len(found) == regions
     for counted, events in ((found[0].flops, flops), (found[0].bytes, moved)):
         assert counted == (events and pytest.approx(events, rel=1e-4))
+
+
+@pytest.mark.parametrize("form", [as_csv, as_table])
+@pytest.mark.parametrize(
+    ("metrics", "lost"),
+    [
+        ({VOLUME: (64 * 2**48 / 1e9, 0)}, "bytes"),
+        ({VOLUME: (1.6, -0.3)}, "bytes"),
+        ({VOLUME: (1.6, "inf")}, "bytes"),
+        ({"DP [MFLOP/s]": (1500, 2**48 / 0.2e6)}, "flops"),
+    ],
+)
+def test_a_count_that_no_hardware_gives_is_unavailable(form, metrics, lost, tmp_path):
+    record = record_of(tmp_path, form("MEM_DP", FLOPS | {VOLUME: (1.6, 0)} | metrics), 10000)
+    (region,) = record.counters.regions
+    assert [key for key in ("flops", "bytes") if getattr(region, key) is None] == [lost]
+    assert "may have wrapped round" in region.unavailable
+    assert "moved" not in notes_on(record)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(FLOPS, {VOLUME: (1.6, 0)}), (FLOPS | {LOW: (0.8, 0)}, {HIGH: (0.8, 0)})],
+)
+def test_groups_that_ran_other_work_are_not_combined(first, second, tmp_path):
+    text = as_csv("ONE", first) + as_csv("TWO", second).replace("0.2", "0.8")
+    region = region_of(tmp_path, text)
+    assert (region.flops, region.bytes, region.intensity) == (pytest.approx(2e8), None, None)
+    assert "ONE, 100 ms a call on 2 threads; TWO, 400 ms" in region.unavailable
+
+
+@pytest.mark.parametrize(
+    ("metrics", "size", "cache", "verdict"),
+    [
+        (FLOPS | {VOLUME: (4.8, 0)}, 10000, None, "up to 3.00× could be saved"),
+        (FLOPS | {VOLUME: (4.8, 0)}, 9000, None, "other code or another size"),
+        (FLOPS | {VOLUME: (1.6, 0)}, 20000, 1e10, "other code or another size"),
+        ({VOLUME: (4.8, 0)}, 10000, None, "without its flops"),
+        (FLOPS | {VOLUME: (550, 0)}, 10000, None, "more than this code can cause"),
+        ({"DP [MFLOP/s]": (0.2, 0), VOLUME: (5e-4, 0)}, 100, None, "too small"),
+        (FLOPS | {VOLUME: (0.8, 0)}, 10000, 5e8, "came from the cache"),
+        (FLOPS | {VOLUME: (0.8, 0)}, 10000, 3e7, "so the counters miss some"),
+        (FLOPS | {VOLUME: (0.8, 0)}, 10000, None, "the files do not tell"),
+    ],
+)
+def test_advice_needs_counts_of_this_code_at_this_size(metrics, size, cache, verdict, tmp_path):
+    record = record_of(tmp_path, as_csv("MEM_DP", metrics), size)
+    record.device = msgspec.structs.replace(record.device, cache_bytes=cache)
+    said = notes_on(record)
+    assert verdict in said
+    for advice in ("could be saved", "came from the cache", "the model holds"):
+        assert (advice in said) == (advice in verdict)
+
+
+@pytest.mark.parametrize(
+    ("metrics", "caveat"),
+    [
+        ({f"DP (FP+SVE{n}) [MFLOP/s]": (2000 * n / 512, 0) for n in (128, 256, 512)}, "512 bits"),
+        ({"SVE FP rate [MFLOP/s]": (5, 5), "FP rate [MFLOP/s]": (1500, 500)}, "all precisions"),
+        (FLOPS | {LOW: (0.8, 0), HIGH: (0.8, 0)}, "NPS1"),
+    ],
+)
+def test_a_cpus_own_metrics_are_read_with_their_caveat(metrics, caveat, tmp_path):
+    record = record_of(tmp_path, as_table("MEM_DP", metrics))
+    assert record.counters.regions[0].flops == pytest.approx(2e8)
+    assert caveat in notes_on(record)
+
+
+def test_a_metric_that_is_not_known_is_named(tmp_path):
+    metrics = {"Wide [MFLOP/s]": (1, 1), "HBM data volume [GBytes]": (1, 1)}
+    reason = region_of(tmp_path, as_csv("NEW", metrics)).unavailable
+    assert all(repr(name) in reason for name in metrics)
+
+
+@pytest.mark.parametrize("form", [as_csv, as_table])
+def test_a_gpus_region_is_read_apart_from_the_cpus_and_its_model(form, tmp_path):
+    on_gpu = form("FLOPS_DP", {"DP [MFLOP/s]": (3e7, 0)}).replace("HWThread", "GPU")
+    cpu, gpu = record_of(tmp_path, form("FLOPS_DP", FLOPS) + on_gpu, 10000).counters.regions
+    assert (cpu.flops, cpu.model.flops) == pytest.approx((2e8, 2e8))
+    assert (gpu.name, gpu.flops, gpu.model) == ("function_c (GPU)", pytest.approx(3e12), None)
+    with pytest.raises(UsageError, match="column 'FPGA 4' names no thread, GPU or MPI rank"):
+        region_of(tmp_path, on_gpu.replace("GPU", "FPGA"))
+
+
+@pytest.mark.parametrize("name", ["ranks-marker.txt", "ranks-marker.csv"])
+def test_the_ranks_of_likwid_mpirun_are_summed_for_one_call(name):
+    (region,) = imported([SAMPLES / name], None, None).counters.regions
+    assert (region.name, region.seconds) == ("sweep", 0.125)
+    assert region.flops == pytest.approx((3e8 + 1e8) / 4)
 
 
 def test_an_import_without_offbench_says_that_it_has_no_model(capsys):

@@ -19,13 +19,12 @@ from offlab.commands import _arguments, _terminal
 from offlab.errors import UsageError
 from offlab.figures import style
 from offlab.figures.counters import counters_figure, intensities
-from offlab.profilers import likwid_records
-from offlab.records import Passed, Record
-from offlab.records.record import Counters, Counts, Region
-from offlab.words import three_digits, times, with_prefix
+from offlab.profilers import likwid_advice, likwid_records
+from offlab.records import Record
+from offlab.records.record import Counts, Region
+from offlab.words import three_digits, with_prefix
 
 SIZE = 10_000
-AGREEMENT = 1.25  # the factor within which observed traffic matches the model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--repeats", type=int, default=3, help="timed runs a group (default: 3)")
     parser.add_argument(
         "--import", dest="files", type=Path, nargs="+", action="extend", metavar="FILE",
-        help="likwid-perfctr's table or CSV output, made elsewhere",
+        help="tables or CSV of likwid-perfctr or likwid-mpirun, made elsewhere",
     )  # fmt: skip
     _arguments.add_program(parser, "likwid")
 
@@ -57,34 +56,6 @@ def table_rows(region: Region) -> Iterator[list[str]]:
         yield ["", "", "modelled", *cells(region.model, "needs --size")]
 
 
-def traffic_note(region: Region) -> str | None:
-    if not (region.model and region.model.bytes and region.bytes):
-        return None
-    ratio = region.bytes / region.model.bytes
-    start = f"{region.name} moved {ratio:.2f} times the model's least traffic"
-    if ratio > AGREEMENT:
-        return (
-            f"{start}: up to {times(ratio)} could be saved, unless the counters, which cover the "
-            "whole socket, saw other work."
-        )
-    if ratio < 1 / AGREEMENT:
-        return f"{start}: the rest came from the cache."
-    return f"{start}, so the model holds."
-
-
-def notes(record: Record, counters: Counters) -> list[str]:
-    missing = dict.fromkeys(region.unavailable for region in counters.regions)
-    found = [f"Unavailable: {reason}" for reason in missing if reason]
-    if counters.source == "modelled":
-        return [*found, "The times are measured. The counts are modelled, not observed."]
-    if isinstance(record, Passed) and record.phases.produce:
-        return [
-            *found,
-            "The input was made in panels, and its reader's counts include making them.",
-        ]
-    return found + list(filter(None, map(traffic_note, counters.regions)))
-
-
 def show(record: Record, stem: Path) -> None:
     if not (counters := record.counters):
         return
@@ -94,7 +65,7 @@ def show(record: Record, stem: Path) -> None:
     rows = [row for region in counters.regions for row in table_rows(region)]
     headers = ("region", "time", "counts", "flops", "memory traffic", "flop/byte")
     print(_terminal.table(rows, headers, "lrlrrr"), end="\n\n")
-    for note in notes(record, counters):
+    for note in likwid_advice.notes(record, counters):
         print(textwrap.fill(note, 100))
     if any(any(intensities(region).values()) for region in counters.regions):
         _terminal.wrote(style.save(counters_figure(record, counters), stem))

@@ -1,8 +1,9 @@
-"""Reading what likwid-perfctr prints, as tables or as CSV (-O)."""
+"""Reading what likwid-perfctr and likwid-mpirun print, as tables or as CSV (-O)."""
 
 import math
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from offlab.errors import UsageError
 
@@ -13,10 +14,12 @@ CSV_HEADING = re.compile(
     r"(?P<group>[^,]+),(?P<rows>\d+)"
 )
 CPU_NAME = re.compile(r"CPU name:[,\s]*(.*?)[,\s]*")
-THREAD = re.compile(r"(HWThread|Core) \d+")
+MPI_HEADING = re.compile(r"Region: (?P<region>.+)|Group: (?P<number>\d+)")
+COLUMN = re.compile(r"(HWThread|Core|GPU) \d+|\S+:\d+:\d+")  # the last is HOST:RANK:THREAD
+FIRST_OF_STAT = "Sum"
 NO_VALUE = ("-", "nil", "")
 
-Values = list[float | None]  # one for each thread; None where likwid has no number
+Values = list[float | None]  # one for each thread or GPU; None where likwid has no number
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Reading:
     place: str  # file and line
     rows: dict[str, Values] = field(default_factory=dict)  # region information and metrics
     metrics_due: int = 1  # rows that are still to come
+    on_gpu: bool = False
 
 
 @dataclass
@@ -41,7 +45,7 @@ def number(cell: str, place: str) -> float | None:
         value = math.nan if cell in NO_VALUE else float(cell)
     except ValueError:
         raise UsageError(f"{place}: {cell!r} is not a number with a decimal point") from None
-    return value if math.isfinite(value) and value >= 0 else None
+    return None if math.isnan(value) else value
 
 
 def cells_of(line: str) -> list[str]:
@@ -55,17 +59,23 @@ def cells_of(line: str) -> list[str]:
 class Parser:
     """Keeps the per-thread tables. The STAT tables only repeat them, summing even times."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.mpi: dict[str, str] = {}  # the headings that wait for a table
         self.output = Output()
         self.table = ""  # the first heading of the table that is open
         self.threads = 0
         self.is_csv = False
 
     def feed(self, line: str, place: str) -> None:
+        if "number" in self.mpi:
+            self.mpi_heading(line, place)
         if heading := TABLE_HEADING.fullmatch(line):
-            self.begin(heading, place, is_csv=False)
+            self.begin(heading["region"], heading["group"], place, is_csv=False)
         elif heading := CSV_HEADING.match(line):
             self.csv_heading(heading, place)
+        elif heading := MPI_HEADING.fullmatch(line):
+            self.mpi |= {part: text for part, text in heading.groupdict().items() if text}
         elif cpu := CPU_NAME.fullmatch(line):
             self.output.cpus.append(cpu[1])
             self.table = ""
@@ -77,17 +87,23 @@ class Parser:
     def has_metrics(self) -> bool:
         return any(name.startswith("Runtime") for name in self.output.readings[-1].rows)
 
-    def begin(self, heading: re.Match[str], place: str, *, is_csv: bool) -> None:
-        region = heading["region"] or WHOLE_PROGRAM
-        self.output.readings.append(Reading(region, heading["group"], place))
+    def begin(self, region: str | None, group: str, place: str, *, is_csv: bool) -> None:
+        self.output.readings.append(Reading(region or WHOLE_PROGRAM, group, place))
         self.table, self.is_csv = "", is_csv
+
+    def mpi_heading(self, line: str, place: str) -> None:
+        """likwid-mpirun numbers its groups. A heading without a table is the program's own."""
+        if line.startswith("+-"):
+            group = f"{self.mpi['number']} of {self.source}"
+            self.begin(self.mpi.get("region"), group, place, is_csv=False)
+        self.mpi = {}
 
     def csv_heading(self, heading: re.Match[str], place: str) -> None:
         self.table = ""
         if heading["stat"]:
             return
         if heading["table"] == "Raw":
-            self.begin(heading, place, is_csv=True)
+            self.begin(heading["region"], heading["group"], place, is_csv=True)
             return
         # The Raw table before it holds the region's call count.
         last = self.output.readings[-1] if self.output.readings else None
@@ -101,10 +117,21 @@ class Parser:
             return  # the program's own output
         name, *cells = cells_of(line) or [""]
         if name in ("Region Info", "Event", "Metric"):
-            self.threads = sum(bool(THREAD.fullmatch(cell)) for cell in cells)
-            self.table = name if self.threads and name != "Event" else ""
+            self.open_table(name, cells[1:] if name == "Event" else cells, place)
+        elif self.table == "Event":
+            if name == "Region calls":  # likwid-mpirun has no table of region information
+                self.store("call count", cells[1:], place)
         elif self.table and name:
             self.store(name, cells, place)
+
+    def open_table(self, name: str, columns: list[str], place: str) -> None:
+        self.table, self.threads = "", len(columns)
+        if not columns or columns[0] == FIRST_OF_STAT or not self.output.readings[-1].metrics_due:
+            return
+        if unknown := [column for column in columns if not COLUMN.fullmatch(column)]:
+            raise UsageError(f"{place}: column {unknown[0]!r} names no thread, GPU or MPI rank")
+        self.table = name
+        self.output.readings[-1].on_gpu = columns[0].startswith("GPU ")
 
     def store(self, name: str, cells: list[str], place: str) -> None:
         if len(cells) != self.threads:
@@ -120,13 +147,14 @@ class Parser:
 
 def parse(text: str, source: str) -> Output:
     """Lines that are not likwid's, such as a job script's or the program's, are passed over."""
-    parser = Parser()
+    parser = Parser(Path(source).name)
     for count, line in enumerate(text.splitlines(), 1):
         # likwid never quotes; a spreadsheet that saved the file may have.
         parser.feed(line.replace('"', "").strip(), f"{source}:{count}")
     for reading in parser.output.readings:
         if reading.metrics_due:
-            raise UsageError(
-                f"{reading.place}: the metrics of group {reading.group} are missing or cut short"
-            )
+            cause = f"the metrics of group {reading.group} are missing or cut short"
+            if reading.group == "Custom":
+                cause = "a list of events has no metrics; measure a group, such as MEM"
+            raise UsageError(f"{reading.place}: {cause}")
     return parser.output

@@ -152,6 +152,7 @@ def imported(paths: list[Path], size: int | None, offbench: Program | None) -> R
     sizes = {run.size for run in runs} | ({size} if size else set())
     only_one(set(cpus), "CPU")
     only_one(sizes, "size")
+    only_one({f"{run.workload} {run.variant}" for run in runs}, "variant")
     if failed := [run for run in runs if run.status == "fail"]:
         return failed[0]
     if verified := passed(runs):

@@ -119,6 +119,7 @@ class Region(Counts, frozen=True, kw_only=True):
     seconds: Amount | None = None
     unavailable: str | None = None
     model: Counts | None = None
+    caveats: tuple[str, ...] = ()
 
 
 class Counters(Part, frozen=True):
