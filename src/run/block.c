@@ -6,7 +6,7 @@
 
 #include "workload.h"
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20, FENCE_BYTES = 1 << 18 };
 
 // These exist only under AddressSanitizer, which then also catches a read of a guard zone.
 __attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
@@ -29,8 +29,8 @@ static int64_t guard_pages_bytes(void) {
 
 bool block_reserve(Block *block, size_t bytes) {
     const int64_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : page_bytes();
-    const int64_t margin = guard_pages_bytes() + page_bytes();
-    const size_t total = margin + alignment + bytes + margin;
+    const int64_t margin = guard_pages_bytes() + FENCE_BYTES;
+    const size_t total = margin + alignment + round_up((int64_t)bytes, page_bytes()) + margin;
     char *mapping = mmap(NULL, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED)
         return false;
@@ -39,11 +39,20 @@ bool block_reserve(Block *block, size_t bytes) {
     return true;
 }
 
+// A masked vector load that reaches past the array is slow where no page is present, so the fences
+// have pages, which are all the system's one page of zeros.
+static bool raise_fence(char *start) {
+    return mmap(start, FENCE_BYTES, PROT_READ,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_POPULATE, -1, 0) != MAP_FAILED;
+}
+
 bool block_allocate(Block *block, size_t bytes) {
     if (!block_reserve(block, bytes))
         return false;
-    if (mprotect(block->data - guard_pages_bytes(), guard_pages_bytes() + bytes + GUARD_BYTES,
-                 PROT_READ | PROT_WRITE) != 0) {
+    char *start = block->data - guard_pages_bytes();
+    char *end = block->data + round_up((int64_t)bytes + GUARD_BYTES, page_bytes());
+    if (mprotect(start, end - start, PROT_READ | PROT_WRITE) != 0 ||
+        !raise_fence(start - FENCE_BYTES) || !raise_fence(end)) {
         block_free(block);
         return false;
     }

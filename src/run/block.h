@@ -1,6 +1,6 @@
 // Host memory for one array, between two guard zones that show a write just outside it.
 //
-//   no access | guard zone | the array, from the start of a page | guard zone | no access
+//   read-only | guard zone | the array, from the start of a page | guard zone | read-only
 //
 // A write that runs on past a guard zone faults before it reaches any other array.
 #pragma once

@@ -110,8 +110,8 @@ def test_at_the_peers_sizes_all_is_checked(with_test_workloads, workload, option
         ("fractal", {"size": 400, "iterations": 2000, "left": 0.3}),
         ("heat", {"size": 300, "steps": 130}),
         ("nbody", {"size": 6000}),
-        ("particles", {"size": 20000, "steps": 2000}),
-        ("saxpy", {"size": 100000, "steps": 2001, "alpha": 0.3}),
+        ("particles", {"size": 200000, "steps": 200}),
+        ("saxpy", {"size": 200000, "steps": 1025, "alpha": 0.3}),
     ],
 )
 def test_the_plain_and_the_tuned_kernel_check_each_other(build, workload, options):
