@@ -5,7 +5,7 @@ import importlib
 import pkgutil
 import sys
 
-from offlab import commands
+from offlab import commands, streams
 from offlab.errors import OfflabError
 
 
@@ -30,16 +30,24 @@ def build_parser(argv: list[str]) -> argparse.ArgumentParser:
     return parser
 
 
-def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
-    args = build_parser(argv).parse_args(argv)
+def _run(argv: list[str]) -> int:
     try:
+        args = build_parser(argv).parse_args(argv)
         return int(args.main(args))
+    finally:
+        sys.stdout.flush()  # while an error can still be reported
+
+
+def main(argv: list[str] | None = None) -> int:
+    streams.prepare()
+    try:
+        return _run(sys.argv[1:] if argv is None else argv)
     except OfflabError as error:
         print(f"offlab: {error}", file=sys.stderr)
         return error.status
-    except BrokenPipeError:
-        return 0
+    except UnicodeEncodeError as error:  # a file's name, or an argument for offbench
+        print(f"offlab: {error.object!r} cannot be written in this locale", file=sys.stderr)
+        return 2
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         print(f"offlab: {place}{error.strerror or error}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Replacing a file all at once."""
+"""Writing files: all at once, and with errors that name the file."""
 
 import os
 from collections.abc import Iterator
@@ -7,6 +7,16 @@ from pathlib import Path
 from typing import TextIO
 
 from offlab.errors import UsageError
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """The error of a write, as on a full disk, comes without the file's name."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
 
 
 @contextmanager

@@ -8,6 +8,8 @@ PREFIXES = ("n", "µ", "m", "", "k", "M", "G", "T", "P", "E")
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 LEAST_AS_POWER = 2**16
 MOST_LISTED = 8
+SAMPLED = "§"
+SAMPLED_LEGEND = f"{SAMPLED} marks a run where only samples were checked, not every element."
 
 
 def with_prefix(value: float, unit: str) -> str:
@@ -79,6 +81,11 @@ def counted(count: int, noun: str = "point") -> str:
 
 def value_text(value: object) -> str:
     return NOTHING if value is None else str(value).removesuffix(".0")
+
+
+def data_text(loaded: str | None) -> list[str]:
+    """No words for generated inputs."""
+    return [f"loaded data {loaded[:8]}"] if loaded else []
 
 
 def listed(items: Iterable[str]) -> str:

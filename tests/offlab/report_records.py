@@ -61,6 +61,17 @@ def without_a_time(record, status, reason="a reason"):
     return {**record, **dict.fromkeys(timed), "status": status, "reason": reason}
 
 
+def named(record, node="node0", card=0, digest="a1", second=0):
+    """With the fields that tell its card and its program."""
+    uuid = f"GPU-{node}-{card}" if record["device"]["kind"] == "gpu" else None
+    return record | {
+        "host": record["host"] | {"name": node},
+        "device": record["device"] | {"uuid": uuid},
+        "build": record["build"] | {"digest": digest},
+        "date": f"2025-06-01T00:{second // 60:02}:{second % 60:02}Z",
+    }
+
+
 def ceilings(card="Card A", on="gpu"):
     values = {"memory": 3e12, "f32": 60e12} if on == "gpu" else {"memory": 120e9, "f32": 1e12}
     units = {"memory": "B/s", "f32": "flop/s"}

@@ -288,3 +288,25 @@ def test_scripts_get_the_released_names_of_bounds(tmp_path, capsys):
     )
     bounds = [json.loads(line)["bound"] for line in capsys.readouterr().out.splitlines()]
     assert bounds == ["link", "team memory"]
+
+
+@pytest.mark.parametrize(
+    "unlike",
+    [
+        {"params": {"size": 10}},
+        {"params": {"alpha": 0}},
+        {"loaded": "0123"},
+        {"build": {"digest": "another"}},
+        {"spread": 0.6},
+    ],
+)
+def test_a_variant_is_recommended_only_for_what_it_won_on_equal_terms(unlike):
+    stored = [run(variant="naive", seconds=3e-3), run(**unlike)]
+    assert all("this rate" not in point.advice for point in placements(points(stored), ROOFS))
+
+
+@pytest.mark.parametrize("work", [{}, MATMUL])
+def test_a_disturbed_measurement_gives_no_advice_on_the_kernel(work):
+    advice = placed(run(seconds=9e-3, spread=0.8, **work), ROOFS).advice
+    assert "is left" not in advice
+    assert "spread of 80%" in advice

@@ -11,7 +11,7 @@ import offlab
 
 PACKAGE = Path(offlab.__file__).parent
 LAYERS = [
-    *("errors", "words", "files", "records", "program", "studies", "clusters", "model"),
+    *("errors", "words", "streams", "files", "records", "program", "studies", "clusters", "model"),
     *("profilers", "figures", "report", "peers", "commands", "cli", "__main__"),
 ]
 

@@ -1,10 +1,19 @@
 """`offlab compare`."""
 
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+import msgspec
 import pytest
 
 import report_records as made
+from offlab import records
 from offlab.cli import main
+from offlab.records import comparison, drift
 
+PUBLISHED = Path(__file__).parents[2] / "analysis" / "records"
 STRICT = "--fail-on-regression"
 
 
@@ -30,8 +39,8 @@ def verdict(text):
         ({"slowness": 1.02}, [], "within noise"),
         ({"slowness": 1.02}, ["--tolerance", "1"], "slower"),
         ({"slowness": 1.2}, ["--tolerance", "25"], "within noise"),
-        ({"slowness": 1.2, "spread": 0.5}, [], "within noise"),
-        ({"slowness": 1.08, "samples": [1.0]}, [], "within noise"),
+        ({"slowness": 1.2, "spread": 0.5}, [], "cannot tell"),
+        ({"slowness": 1.08, "samples": [1.0]}, [], "cannot tell"),
         ({"slowness": 2, "samples": [1.0]}, [], "slower"),
         ({"slowness": 0.5, "card": "Card B"}, [], "faster"),
     ],
@@ -84,3 +93,90 @@ def test_a_bad_tolerance(compare, tolerance):
     status, text = compare([made.run()], [made.run()], f"--tolerance={tolerance}")
     assert status == 2
     assert "--tolerance" in text
+
+
+def runs(slownesses, digest="a1", **same):
+    return [
+        made.named(made.run(slowness=each, **same), digest=digest, second=second)
+        for second, each in enumerate(slownesses)
+    ]
+
+
+SCATTER = [1, 1.02, 0.99, 1.01, 0.98]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "wanted"),
+    [
+        ([1], [1], "cannot tell"),
+        ([1], [1.4], "cannot tell"),
+        ([1], [2], "slower"),
+        (SCATTER[:4], [1.2 * each for each in SCATTER[:4]], "cannot tell"),
+        (SCATTER, [1.2 * each for each in SCATTER], "slower"),
+        (SCATTER, SCATTER[::-1], "within noise"),
+        ([*SCATTER[:4], 50], [1.2 * each for each in SCATTER], "cannot tell"),
+        ([*SCATTER, *SCATTER[:4], 50], [1.2 * each for each in SCATTER * 2], "slower"),
+    ],
+)
+def test_a_cpu_is_judged_by_the_drift_between_its_runs(compare, before, after, wanted):
+    _, text = compare(runs(before, on="host"), runs(after, on="host"))
+    assert verdict(text) == wanted
+    advised = re.search(r"--runs\s+(\d+)", text)
+    assert (advised and int(advised[1])) == (
+        (10 if len(before) == 5 else 5) if wanted == "cannot tell" else None
+    )
+
+
+def test_threads_that_lose_their_core_get_no_verdict_from_one_run(compare):
+    quick, stalled = (made.run(on="host", seconds=each, spread=0.3) for each in (4e-6, 8e-3))
+    assert verdict(compare([quick], [stalled])[1]) == "cannot tell"
+
+
+def test_copies_and_other_programs_are_not_further_runs(compare):
+    before, after = runs(SCATTER, on="host"), runs([1.2], on="host")
+    earlier = [each | {"date": "2025"} for each in runs(SCATTER, "b2", on="host")]
+    for padded in (after * 5, earlier + after):
+        assert re.search("  5, 1  .*cannot tell", compare(before, padded)[1])
+    unnamed = [made.run(on="host", slowness=each) for each in SCATTER]
+    assert "only the newest counts" in " ".join(compare(unnamed, unnamed)[1].split())
+
+
+def test_one_wrong_run_among_right_ones_fails(compare):
+    after = runs(SCATTER)
+    after[2] = made.without_a_time(after[2], "fail")
+    assert verdict(compare(runs(SCATTER), after)[1]) == "fails"
+
+
+@pytest.mark.parametrize("count", [1, 5, 10])
+def test_drift_that_the_samples_do_not_show_gives_few_false_verdicts(count):
+    rng = random.Random(count)
+
+    def run():
+        seconds = 1e-3 * rng.lognormvariate(0, 0.12) * rng.choice([1] * 6 + [2, 20])
+        spread = rng.uniform(0.01, 0.1) if seconds < 1.5e-3 else 0.3
+        return drift.Run(
+            seconds, seconds * (1 - spread), seconds * (1 + spread / 2), None, spread < 0.05, True
+        )
+
+    def side():
+        return [run() for _ in range(count)]
+
+    verdicts = Counter(drift.change(side(), side(), drift.TOLERANCE).verdict for _ in range(1000))
+    assert verdicts["faster"] + verdicts["slower"] <= 0.05 * verdicts.total()
+
+
+@pytest.mark.parametrize("card", ["h100", "h200"])
+def test_one_run_shows_a_tenth_more_time_in_most_published_kernels(card):
+    found = records.passed(records.read([PUBLISHED / card]))
+    gpu = [r for r in found if r.device.kind == "gpu" and r.data == "resident"]
+    before = [r for r in gpu if r.seconds > 5e-4]
+    after = [msgspec.structs.replace(r, seconds=1.1 * r.seconds) for r in before]
+    verdicts = Counter(p.verdict for p in comparison.compare(before, after, drift.TOLERANCE).pairs)
+    assert set(verdicts) <= {"slower", "cannot tell"}
+    assert verdicts["slower"] >= 0.8 * verdicts.total() > 0
+
+
+def test_a_point_that_was_stopped_is_listed_with_its_reason(compare):
+    hung = made.without_a_time(made.run(size=11), "skipped", "the variant hung")
+    text = compare([made.run(), made.run(size=11)], [made.run(), hung])[1]
+    assert re.search(r"Skipped in B:\n.*size=11 .*: the variant hung", text)

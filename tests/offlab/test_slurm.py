@@ -92,6 +92,19 @@ def test_an_array_measures_each_point_once_into_files_of_its_own(
     assert labels == {('a "b" `c`', "generic")}
 
 
+def test_after_a_rebuild_a_study_is_submitted_again_but_only_once(
+    slurm, submit, build, out, tmp_path, capsys
+):
+    study = write_study(tmp_path, {"on": "host", "size": 100})
+    for digest in ("old", "new"):
+        stand_in(build, through=f"""sed -u 's/"digest":"[^"]*"/"digest":"{digest}"/'""")
+        submit(study)
+        submit(study)
+        wait_until(slurm.is_empty)
+        assert status_of(capsys, out) == {"points": 1, "done": 1}
+    assert [record.build.digest for record in records.read([out])] == ["old", "new"]
+
+
 def test_a_cancelled_task_is_missing_and_only_it_runs_again(
     slurm, submit, build, out, tmp_path, capsys
 ):

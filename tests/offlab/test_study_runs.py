@@ -1,14 +1,15 @@
 """offlab run and status on this machine, with the real host program."""
 
 import os
+import re
 import subprocess
 import sys
-import time
 from collections import Counter
 
 import pytest
 
 from offlab import records
+from offlab.report import results
 from offlab.studies import plan, shipped, target
 from offlab.studies.points import Point, points_of
 from study_helpers import (
@@ -180,16 +181,95 @@ def test_offbench_answers_each_point_of_the_shipped_studies_once(build, out):
         assert Counter(map(Point.of_record, records.read([out / each.study]))) == Counter(wanted)
 
 
-def test_points_kept_from_before_a_rebuild_are_pointed_out(build, tmp_path, out, capsys):
+def rebuilt(build, field, prefix):
+    stand_in(build, through=f"""sed 's/"{field}":"/&{prefix}/'""")
+
+
+def test_a_changed_program_measures_again_and_the_earlier_records_stay(
+    build, tmp_path, out, capsys
+):
     command = ("run", write_study(tmp_path, {"size": SIZES[:2]}), "--out", out)
+    # Built again unchanged, at another commit, with an edit, and with that edit undone.
+    steps = [("", "", 2), ("", "", 0), ("commit", "x", 0), ("digest", "x", 2), ("", "", 2)]
+    for step, (field, prefix, measured) in enumerate(steps):
+        rebuilt(build, field, prefix)
+        assert offlab(*command) == 0
+        said = capsys.readouterr().out
+        assert f"2 passed; {measured} measured now" in said
+        assert ("offbench has changed, so 2 points" in said) == bool(step and measured)
+    stored = records.read([out])
+    assert len(stored) == 6
+    assert [point.record for point in results.load([out]).points] == stored[-2:]
+
+
+def test_records_that_name_no_program_stay_but_are_not_taken_for_this_ones(build, tmp_path, out):
+    command = ("run", write_study(tmp_path, {"size": 100}), "--out", out)
+    stand_in(build, through="""sed 's/"digest":"[^"]*",//'""")
+    assert offlab(*command) == offlab(*command) == 0
+    stand_in(build)
+    assert offlab(*command) == offlab(*command) == 0
+    assert [bool(record.build.digest) for record in records.read([out])] == [False, True]
+
+
+def test_status_does_not_count_what_an_earlier_program_measured(build, tmp_path, out, capsys):
+    command = ("run", write_study(tmp_path, {"size": SIZES[:2]}), "--out", out)
+    assert offlab(*command) == 0
+    stand_in(build, "[[ $1 != run ]] || exit 9", """sed 's/"digest":"/&x/'""")
+    assert offlab(*command) == 3
+    assert status_of(capsys, out) == {"points": 2, "missing": 2}
+
+
+def test_a_run_on_loaded_data_does_not_stand_for_a_point_of_the_study(build, tmp_path, out):
+    command = ("run", write_study(tmp_path, {"size": 100}), "--out", out)
+    stand_in(build, through="""sed 's/"loaded":null/"loaded":"0123"/'""")
+    offlab(*command)
+    stand_in(build)
+    assert offlab(*command) == 0
+    assert [record.loaded for record in records.read([out])] == ["0123", None]
+
+
+def test_points_kept_from_a_like_node_are_pointed_out(build, tmp_path, out, capsys):
+    command = ("run", write_study(tmp_path, {"size": 100}), "--out", out)
+    stand_in(build, through="""sed 's/"host":{"name":"[^"]*"/"host":{"name":"node7"/'""")
     assert offlab(*command) == offlab(*command) == 0
     assert "keeping" not in capsys.readouterr().out
-    os.utime(build / "host" / "offbench", (time.time() + 5,) * 2)
+    stand_in(build)
     assert offlab(*command) == 0
-    assert "keeping 2 points measured before offbench was last built" in capsys.readouterr().out
-    stand_in(build, through="""sed 's/"commit":"/&other/'""")
-    assert offlab(*command) == 0
-    assert "keeping 2 points measured at another commit" in capsys.readouterr().out
+    assert "keeping 1 point measured on node7" in capsys.readouterr().out
+
+
+def test_following_the_advice_of_compare_decides(build, tmp_path, capsys):
+    """The times are made up: about 1 ms for A, and 1.3 ms for B."""
+    study = write_study(tmp_path, {"size": SIZES[:2]}, {"size": "1e15"})
+
+    def compared(*options):
+        for side, digits in (("a", "100"), ("b", "130")):
+            times = r's/"seconds":[^,]*,"samples":\[[^]]*\]/"seconds":T,"samples":[T]/'
+            stand_in(build, through=f"sed '/\"pass\"/{times}'".replace("T", f"0.00{digits}'$$'"))
+            assert offlab("run", study, "--out", tmp_path / side, *options) == 0
+        capsys.readouterr()
+        assert offlab("compare", tmp_path / "a", tmp_path / "b") == 0
+        return " ".join(capsys.readouterr().out.split())
+
+    first = compared()
+    assert first.endswith("cannot tell: 2")
+    assert "0 faster, 2 slower" in compared(*re.search(r"--runs \d+", first)[0].split())
+    assert sizes_in(tmp_path / "b") == [100] * 5 + [200] * 5 + [10**15]
+    assert [r.size for r in records.read([tmp_path / "b"])][-4:] == SIZES[:2] * 2
+
+
+def test_a_point_that_fails_is_not_repeated_for_more_runs(tmp_path, build, out):
+    stand_in(build, through="""sed '/"size":100,/s/"status":"pass"/"status":"fail"/'""")
+    study = write_study(tmp_path, {"size": SIZES[:2]})
+    assert offlab("run", study, "--out", out, "--runs", 3) == 1
+    assert sizes_in(out) == [100, 200, 200, 200]
+
+
+def test_leaving_with_status_0_costs_only_that_point(tmp_path, build, out, capsys):
+    stand_in(build, before="[[ $* != run*200* ]] || exit 0")
+    assert offlab("run", write_study(tmp_path, {"size": SIZES[:3]}), "--out", out) == 3
+    assert "size=200: offbench ended early, with status 0" in capsys.readouterr().err
+    assert sizes_in(out) == [100, 300]
 
 
 def test_a_dry_run_lists_the_points_and_writes_nothing(tmp_path, out, capsys):

@@ -12,6 +12,7 @@ from offlab.errors import UsageError
 from offlab.files import write_text
 from offlab.report import outline, output, peers, results
 from offlab.report.document import table_markdown
+from offlab.words import SAMPLED, SAMPLED_LEGEND
 
 OPENING, CLOSING = "<!-- peers -->", "<!-- /peers -->"
 
@@ -36,6 +37,7 @@ def main(args: argparse.Namespace) -> int:
     output.write_markdown(outline.blocks(found, outline.find(found)), page, link_pdfs=False)
     tables = map(table_markdown, peers.readme_tables(peers.by_kind(found).get("GPU", [])))
     text = "\n\n".join(tables) or "No GPU peer is on record."
+    text += f"\n\n{SAMPLED_LEGEND}" * (SAMPLED in text)
     write_text(readme, f"{before}\n\n{text}\n\n{after}")
     print(f"Wrote {page}, its figures, and the tables in {readme}")
     return 0

@@ -32,6 +32,6 @@ def main(args: argparse.Namespace) -> int:
     write_text(page, webpage.render(text, args.title, args.out) + output.MARK)
     summaries = [f"{each.title}: {each.summary}" for each in findings if each.summary]
     for line in (outline.overview(found), *summaries):
-        print(textwrap.fill(printable(line), 100, subsequent_indent="  "))
+        print(textwrap.fill(printable(line), 100, subsequent_indent="  ", break_on_hyphens=False))
     print(f"\nWrote {page} and {markdown}")
     return 0

@@ -20,11 +20,18 @@ from offlab.commands import _arguments, _terminal
 from offlab.errors import UsageError, warn
 from offlab.figures import style
 from offlab.figures.roofline import roofline_figure
-from offlab.model.placement import NAMES_IN_JSON, Placement, function_placements, placements
+from offlab.model.placement import (
+    NAMES_IN_JSON,
+    Placement,
+    function_placements,
+    label_of,
+    placements,
+)
 from offlab.model.roofs import Roofs, device_of, measured_roofs, roofs_for
-from offlab.records import Passed
-from offlab.records.selection import timed_runs
-from offlab.words import percent, three_digits, with_prefix
+from offlab.records import Passed, Record, builds
+from offlab.records.like_cards import like_cards
+from offlab.records.selection import group, timed_runs
+from offlab.words import SAMPLED, SAMPLED_LEGEND, counted, percent, three_digits, with_prefix
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +51,7 @@ def print_points(points: list[Placement]) -> None:
         (
             point.label,
             f"{point.record.size:,}",
-            with_prefix(point.record.seconds, "s"),
+            with_prefix(point.record.seconds, "s") + SAMPLED * point.record.sampled,
             three_digits(point.intensity),
             point.ceiling.label,
             percent(point.share),
@@ -54,6 +61,8 @@ def print_points(points: list[Placement]) -> None:
     ]
     headers = ("point", "size", "time", "flop/byte", "roof", "share", "bound")
     print(_terminal.table(rows, headers, "lrrrlrl"), end="\n\n")
+    if any(point.record.sampled for point in points):
+        print(SAMPLED_LEGEND, end="\n\n")
     for point in points:
         print(textwrap.fill(f"{point.label}: {point.advice}", 100, subsequent_indent="    "))
     print()
@@ -67,7 +76,8 @@ def print_device(roofs: Roofs, *groups: list[Placement]) -> None:
 
 
 def as_json(point: Placement, roofs: Roofs) -> str:
-    measured = {key: getattr(point.record, key) for key in ("params", "seconds", "flops", "bytes")}
+    fields = ("params", "seconds", "flops", "bytes", "loaded", "sampled")
+    measured = {key: getattr(point.record, key) for key in fields}
     found = {k: getattr(point, k) for k in ("label", "share", "reason", "unexplained", "advice")}
     found |= {
         "bound": NAMES_IN_JSON.get(point.bound, point.bound),
@@ -87,8 +97,20 @@ def check_runs(runs: list[Passed], devices: list[Roofs]) -> None:
         warn(f"no roof was measured for {count} of the runs on {title}; they are left out")
 
 
+def name_what_is_not_drawn(found: list[Record]) -> None:
+    for like in like_cards(found):
+        warn(like.summary())
+    failures = group((record for record in found if record.status == "fail"), label_of)
+    for label, runs in failures.items():
+        warn(f"{label}: left out {counted(len(runs), 'failed record')}: {runs[0].reason}")
+
+
 def main(args: argparse.Namespace) -> int:
-    found = records.read(args.records)
+    everything = builds.of_records(records.read(args.records))
+    found = everything.current
+    if everything.note:
+        warn(everything.note)
+    name_what_is_not_drawn([r for r in found if args.workload in (None, r.workload) or r.ceiling])
     devices = measured_roofs(found)
     if not devices:
         raise UsageError("no ceilings in these records; add some with `offbench ceilings --out F`")

@@ -1,27 +1,26 @@
-"""Run studies on this machine, measuring only the points that have no record yet.
+"""Run studies on this machine, measuring the points that this offbench has not measured yet.
 
   offlab run quick                      a first look at every workload
   offlab run saxpy heat --out results   records go to results/saxpy and results/heat
   offlab run my-study.toml --dry-run    list the points
 
 It may be stopped at any moment: only the point in progress is lost.
-Exit status: 1 if a result was wrong, 3 if a point is left without a record.
+Exit status: 1 if a point failed, 3 if a point is left without a record.
 """
 
 import argparse
 import time
-from collections import Counter
-from collections.abc import Iterable
 
 from offlab.commands import _arguments
 from offlab.records import Record
+from offlab.records.selection import group
 from offlab.studies import plan, shipped, target
-from offlab.studies.logbook import Logbook, settled, tally
+from offlab.studies.logbook import Logbook, histories, runs_in, settled, tally
 from offlab.studies.plan import Plan
-from offlab.studies.points import describe, points_of, remaining
+from offlab.studies.points import Point, describe, points_of, remaining
 from offlab.studies.runner import Runner
 from offlab.studies.target import Target
-from offlab.words import counted
+from offlab.words import counted, listed
 
 OUTCOMES = {"pass": "passed", "skipped": "skipped", "fail": "FAILED", "missing": "MISSING"}
 
@@ -29,6 +28,13 @@ OUTCOMES = {"pass": "passed", "skipped": "skipped", "fail": "FAILED", "missing":
 def configure(parser: argparse.ArgumentParser) -> None:
     _arguments.add_studies(parser)
     _arguments.add_program(parser)
+    parser.add_argument(
+        "--runs",
+        type=_arguments.count,
+        default=1,
+        metavar="N",
+        help="bring each point to N runs, each in a process of its own, for `offlab compare`",
+    )
     parser.add_argument("--dry-run", action="store_true", help="list the points; run nothing")
     parser.epilog = f"shipped studies: {', '.join(shipped.names('studies'))}"
 
@@ -43,12 +49,12 @@ def main(args: argparse.Namespace) -> int:
         for sentence in each.not_run:
             print(f"{each.study}: {sentence}", flush=True)
         if args.dry_run:
-            list_points(each, logbook, args.retry_skipped)
+            list_points(each, logbook, args)
         elif not each.batches:
             statuses.add(3)
         else:
             with logbook.held():
-                statuses.add(measure(each, here, logbook, args.retry_skipped))
+                statuses.add(measure(each, here, logbook, args))
     return min(statuses - {0}, default=0)
 
 
@@ -60,8 +66,13 @@ def introduction(here: Target) -> str:
     return f"Running on {where} ({info.host.cpu}), as {here.why_not('gpu').rstrip('.')}."
 
 
-def list_points(study: Plan, logbook: Logbook, retry_skipped: bool) -> None:
-    done = settled(logbook.latest(), retry_skipped)
+def finished(known: dict[Point, list[Record]], runs: int, retry_skipped: bool) -> set[Point]:
+    done = settled({point: found[-1] for point, found in known.items()}, retry_skipped)
+    return {p for p in done if known[p][-1].status == "skipped" or runs_in(known[p]) >= runs}
+
+
+def list_points(study: Plan, logbook: Logbook, args: argparse.Namespace) -> None:
+    done = finished(histories(logbook.records(), study.batches), args.runs, args.retry_skipped)
     for batch in study.batches:
         for single in batch.one_by_one():
             print(f"  {'done  ' if single.points()[0] in done else 'to run'}  {describe(single)}")
@@ -72,36 +83,47 @@ def list_points(study: Plan, logbook: Logbook, retry_skipped: bool) -> None:
     )
 
 
-def measure(study: Plan, here: Target, logbook: Logbook, retry_skipped: bool) -> int:
+def explain_earlier_records(study: Plan, here: Target, stored: list[Record]) -> None:
+    points, known = set(points_of(study.batches)), histories(stored, study.batches)
+    if outdated := points & set(map(Point.of_record, stored)) - set(known):
+        print(
+            f"{study.study}: offbench has changed, so {counted(len(outdated))} will be measured "
+            "again; the earlier records stay",
+            flush=True,
+        )
+    node = here.programs[here.best].info.host.name
+    kept = (known[point][-1] for point in points & set(known))
+    if others := [r.host.name for r in kept if r.host.name and r.host.name != node]:
+        print(
+            f"{study.study}: keeping {counted(len(others))} measured on {listed(sorted(others))}; "
+            "give another --out to measure this node",
+            flush=True,
+        )
+
+
+def measure(study: Plan, here: Target, logbook: Logbook, args: argparse.Namespace) -> int:
     start = time.monotonic()
     logbook.save_plan(study.batches)
-    points, earlier = points_of(study.batches), logbook.latest()
-    done = settled(earlier, retry_skipped)
-    warn_of_other_builds(study.study, here, (earlier[point] for point in points if point in done))
+    stored = logbook.records()
+    explain_earlier_records(study, here, stored)
+    known = histories(stored, study.batches)
     runner = Runner(here, logbook, study.study)
-    runner.run(remaining(study.batches, done))
-    counts = tally(points, earlier | runner.measured)
+    # Whole rounds, so that a point's runs lie minutes apart and show the drift over that time.
+    given_up: set[Point] = set()
+    for _ in range(args.runs):
+        done = finished(known, args.runs, args.retry_skipped)
+        todo = remaining(study.batches, done | given_up)
+        found = group(runner.run(todo), Point.of_record)
+        for point, history in found.items():
+            known.setdefault(point, []).extend(history)
+        passed = {point for point, history in found.items() if history[-1].status == "pass"}
+        given_up |= set(points_of(todo)) - passed
+    points = points_of(study.batches)
+    counts = tally(points, {point: history[-1] for point, history in known.items()})
     outcome = ", ".join(f"{counts[key]} {word}" for key, word in OUTCOMES.items() if counts[key])
     print(
         f"{study.study}: {counted(len(points))}: {outcome}; {len(runner.measured)} measured now, "
         f"in {time.monotonic() - start:.1f} s; records in {logbook.folder}",
         flush=True,
     )
-    return 1 if counts["fail"] else 3 if counts["missing"] else 0
-
-
-def warn_of_other_builds(study: str, here: Target, kept: Iterable[Record]) -> None:
-    current = here.programs[here.best]
-    # A second uncommitted edit, or one to a workload of your own, shows only in the program's age.
-    built = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(current.path.stat().st_mtime))
-    stale: Counter[str] = Counter()
-    for record in kept:
-        if record.build.commit != current.info.build.commit:
-            stale["at another commit of offbench"] += 1
-        elif (record.date or built) < built:
-            stale["before offbench was last built or copied"] += 1
-    for when, count in stale.items():
-        print(
-            f"{study}: keeping {counted(count)} measured {when}; "
-            "give another --out (for make run, another RESULTS) to measure afresh"
-        )
+    return 1 if counts["fail"] else 3 if counts["missing"] or runner.lost else 0

@@ -110,7 +110,7 @@ def progress(plan_file: Path, queue_of: Callable[[Address], Queue]) -> Progress:
     logbook = Logbook(plan_file.parent, machine)
     otherwise = "running" if logbook.is_held() else "missing"
     waiting = jobs.in_queue(logbook, queue_of)
-    states = {point: OF_RECORD[record.status] for point, record in logbook.latest().items()}
+    states = {point: OF_RECORD[r.status] for point, r in logbook.latest(batches).items()}
     # A failed point that was submitted again is on its way.
     states |= {p: state for p, state in waiting.items() if states.get(p, "failed") == "failed"}
     singles = (single for batch in batches for single in batch.one_by_one())

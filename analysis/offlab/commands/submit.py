@@ -61,7 +61,7 @@ def main(args: argparse.Namespace) -> int:
 
 def find_missing(study: Plan, logbook: Logbook, retry_skipped: bool) -> list[Batch]:
     waiting = jobs.in_queue(logbook, functools.cache(jobs.queue_at))
-    done = settled(logbook.latest(), retry_skipped)
+    done = settled(logbook.latest(study.batches), retry_skipped)
     logbook.save_plan(study.batches)
     points = set(points_of(study.batches))
     missing = points - done - set(waiting)

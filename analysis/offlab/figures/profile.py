@@ -41,6 +41,7 @@ def profile_figure(runs: list[Passed]) -> Figure:
         axes.set(xlabel="N (elements of a vector)", ylabel="time in one run (s)")
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     clocked.set_ylabel("time in one run")
-    sampled.legend(loc="upper left")
+    # Left to itself, the legend would pass over a name that begins with an underscore.
+    sampled.legend(sampled.containers, seconds_a_run(runs[-1]), loc="upper left")
     figure.suptitle(f"Sequential {runs[0].workload}, time per function: {runs[0].device.name}")
     return figure

@@ -6,6 +6,7 @@ from offlab.words import percent, times, with_prefix
 
 NEAR_THE_ROOF = 0.8
 CEILING_ACCURACY = 0.05
+DISTURBED = 0.5  # a spread from which a time says more of the machine than of the kernel
 PACKED_I8 = 4  # products that one 32-bit instruction can make
 
 
@@ -48,6 +49,15 @@ def above(roof: Roof, share: float, reason: str | None) -> str:
     )
 
 
+def _what_is_left(record: Passed, share: float, remedy: str) -> str:
+    if (record.spread or 0) > DISTURBED:
+        return (
+            f"Its timed runs have a spread of {percent(record.spread)}, too wide to show what "
+            "limits it: measure it again on an idle machine."
+        )
+    return f"Up to {times(1 / share)} is left: {remedy}."
+
+
 def memory(record: Passed, roof: Roof, share: float) -> str:
     start = reached(roof, share)
     if not record.flops:
@@ -61,10 +71,8 @@ def memory(record: Passed, roof: Roof, share: float) -> str:
     if share >= NEAR_THE_ROOF:
         return f"{start}. Only moving fewer bytes gains much: fuse kernels, or reuse loaded data."
     means = "coalesce accesses" if record.device.kind == "gpu" else "make accesses contiguous"
-    return (
-        f"{start}. Up to {times(1 / share)} is left: {means}, widen them, keep more of them in "
-        "flight, and read nothing twice."
-    )
+    remedy = f"{means}, widen them, keep more of them in flight, and read nothing twice"
+    return f"{start}. {_what_is_left(record, share, remedy)}"
 
 
 def arithmetic(record: Passed, roof: Roof, share: float) -> str:
@@ -72,10 +80,8 @@ def arithmetic(record: Passed, roof: Roof, share: float) -> str:
     if share >= NEAR_THE_ROOF:
         return f"{start}. Only doing fewer operations gains much."
     means = "use the vector units" if record.device.kind == "host" else "fuse multiply-adds"
-    return (
-        f"{start}. Up to {times(1 / share)} is left: {means}, keep operands in registers, and "
-        "give each thread independent chains of work."
-    )
+    remedy = f"{means}, keep operands in registers, and give each thread independent chains of work"
+    return f"{start}. {_what_is_left(record, share, remedy)}"
 
 
 def launch(seconds: float, launches: int, latency: float, floor: float) -> str:

@@ -1,7 +1,7 @@
 """Places runs under their device's roofs: the bound, the distance and the advice."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -9,11 +9,11 @@ import msgspec
 from offlab.errors import UsageError
 from offlab.model import advice
 from offlab.model.roofs import Roof, Roofs, device_of
-from offlab.records import Passed, Record
+from offlab.records import Passed, Record, drift
 from offlab.records.points import Point
 from offlab.records.record import Function, Phases
 from offlab.records.selection import group, standing
-from offlab.words import times
+from offlab.words import data_text, times
 
 LAUNCH_SHARE = 0.25  # of a run's time, from which launches count as its bound
 WORTH_SWITCHING = 1.2
@@ -48,9 +48,10 @@ class Placement:
 
 
 def family_of(record: Record) -> str:
-    """The workload, with its precision where an option chooses that."""
+    """The workload, with its precision where an option chooses that, and any loaded data."""
     chosen = record.precision and record.precision in record.params.values()
-    return f"{record.workload} {record.precision}" if chosen else record.workload
+    name = f"{record.workload} {record.precision}" if chosen else record.workload
+    return " ".join([name, *(f"({words})" for words in data_text(record.loaded))])
 
 
 def label_of(record: Record) -> str:
@@ -122,21 +123,28 @@ def representatives(points: Iterable[Point], roofs: Roofs) -> list[Passed]:
     return [point.record for point in best]
 
 
-def with_faster_variant(point: Placement, points: list[Placement]) -> Placement:
-    siblings = [p.record for p in points if family_of(p.record) == family_of(point.record)]
-    fastest = max(siblings, key=speed)
+def conditions(run: Passed) -> Hashable:
+    """What two variants must share, if the gap between their times is to be their own."""
+    problem = frozenset(item for item in run.params.items() if item[0] not in ("block", "seed"))
+    return run.workload, problem, run.loaded, run.data, run.build.digest
+
+
+def with_faster_variant(point: Placement, rivals: list[Passed]) -> Placement:
+    fastest = max(rivals, key=speed)
     gain = speed(fastest) / speed(point.record)
-    if gain < WORTH_SWITCHING:
+    runs = [drift.run_of(point.record)], [drift.run_of(fastest)]
+    if gain < WORTH_SWITCHING or drift.change(*runs, drift.TOLERANCE).verdict != "faster":
         return point
-    where = "" if fastest.size == point.record.size else f" (at size {fastest.size:,})"
-    more = f" {fastest.variant} runs at {times(gain)} this rate{where}."
+    more = f" At this size, {fastest.variant} runs at {times(gain)} this rate."
     return replace(point, advice=point.advice + more)
 
 
 def placements(points: Iterable[Point], roofs: Roofs) -> list[Placement]:
     """One for each variant that ran on this device and has a roof there."""
-    placed = [place(run, roofs) for run in representatives(points, roofs) if roofs.least_times(run)]
-    return [with_faster_variant(point, placed) for point in placed]
+    here = [point for point in points if device_of(point.record) == roofs]
+    rivals = group((point.record for point in here), conditions)
+    placed = [place(run, roofs) for run in representatives(here, roofs) if roofs.least_times(run)]
+    return [with_faster_variant(point, rivals[conditions(point.record)]) for point in placed]
 
 
 def as_run(function: Function, record: Passed) -> Passed:

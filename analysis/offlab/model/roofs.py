@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from offlab.records import Passed, Record, passed
+from offlab.records import Passed, Record, builds, passed
 from offlab.words import slug
 
 # Integers narrower than 32 bits are widened before they are multiplied.
@@ -74,7 +74,7 @@ def device_of(record: Record) -> Roofs:
 def measured_roofs(records: Iterable[Record]) -> list[Roofs]:
     """Every device with a measured ceiling: CPUs by rising thread count, then GPUs."""
     found: dict[Roofs, Roofs] = {}
-    for record in passed(records):
+    for record in passed(builds.of_records(records).current):
         measured = record.ceiling
         if not measured or not measured.value:
             continue

@@ -100,7 +100,7 @@ def timeline_pairs(points: Iterable[Point]) -> list[tuple[Passed, Passed]]:
     graphs = (p for p in points if p.record.functions and p.variant != "reference")
     pairs = []
     for members in group(graphs, lambda p: (device_of(p.record), p.case.workload)).values():
-        runs = group(members, standing)
+        runs = group(members, lambda p: (not p.case.loaded, standing(p), p.case.loaded or ""))
         found = (loop_and_tasks(runs[key]) for key in sorted(runs, reverse=True))
         if pair := next(filter(None, found), None):
             pairs.append(pair)

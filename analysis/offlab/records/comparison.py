@@ -1,24 +1,37 @@
 """Pairing the points of two sets of records, and judging each pair."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from offlab.records import noise
-from offlab.records.record import Device, Failed, Passed, Record, Values
+from offlab.records import builds, drift
+from offlab.records.builds import Origin
+from offlab.records.cards import Card
+from offlab.records.drift import Run
+from offlab.records.record import Device, Passed, Record, Values
+from offlab.records.selection import group
 
 VERDICTS = ("faster", "slower", "within noise", "fails")
 
 
 class Outcome(NamedTuple):
-    """Two large sets fit in memory when only this is kept of a record."""
+    """A point on one card. Two large sets fit in memory when only this is kept of a record."""
 
     labels: tuple[str, str, str, str, str | None]  # workload, variant, device's kind, data, memory
     params: Values
+    loaded: str | None
     device: Device
+    node: str | None
+    digest: str | None
     date: str
-    seconds: float  # 0 for a run that failed
-    noise: float
+    status: str
+    reason: str | None
+    sampled: bool
+    runs: tuple[Run, ...]  # none unless it passed
+
+    @property
+    def card(self) -> Card:
+        return Card(self.node or "", self.device.uuid or "")
 
 
 class Pair(NamedTuple):
@@ -29,19 +42,31 @@ class Pair(NamedTuple):
     margin: float | None = None
 
 
+class Side(NamedTuple):
+    unpaired: list[Outcome]
+    skipped: list[Outcome]
+    has_like_cards: bool
+    note: str  # on the records that were not used
+
+
 class Comparison(NamedTuple):
     pairs: list[Pair]
-    only_before: list[Outcome]
-    only_after: list[Outcome]
+    before: Side
+    after: Side
 
 
-def _outcomes(records: Iterable[Record]) -> Iterable[Outcome]:
+Points = dict[Hashable, list[Outcome]]  # one for each card
+
+
+def _outcomes(records: Iterable[Record]) -> Iterator[tuple[Outcome, str, Origin]]:
     for r in (record for record in records if not record.is_profile):
-        point = (r.workload, r.variant, r.device.kind, r.data, r.memory), r.params, r.device, r.date
-        if isinstance(r, Passed) and r.seconds:
-            yield Outcome(*point, noise.judged_seconds(r), noise.uncertainty(r))
-        elif isinstance(r, Failed):
-            yield Outcome(*point, 0, 0)
+        if isinstance(r, Passed) and not r.seconds:
+            continue
+        labels = r.workload, r.variant, r.device.kind, r.data, r.memory
+        where = r.device, r.host.name, r.build.digest, r.date
+        timed = (r.sampled, (drift.run_of(r),)) if isinstance(r, Passed) else (False, ())
+        outcome = Outcome(labels, r.params, r.loaded, *where, r.status, r.reason, *timed)
+        yield outcome, r.date, builds.origin_of(r)
 
 
 def _kinds_with_several_devices(outcomes: list[Outcome]) -> set[str]:
@@ -49,34 +74,78 @@ def _kinds_with_several_devices(outcomes: list[Outcome]) -> set[str]:
     return {kind for kind in kinds if kinds.count(kind) > 1}
 
 
-def _by_point(outcomes: list[Outcome], named_kinds: set[str]) -> dict[object, Outcome]:
-    """The newest of each point."""
+def _merged(history: list[Outcome]) -> Outcome:
+    """The runs that one program made under one set-up. If one of them failed, the point fails."""
+    ran = [each for each in history if each.status != "skipped"] or history
+    last = ran[-1]
+    if len(ran) == 1 or not last.digest:
+        return last
+    alike = [each for each in ran if (each.digest, each.device) == (last.digest, last.device)]
+    if failures := [each for each in alike if each.status == "fail"]:
+        return failures[-1]
+    # A file that was copied holds the same run twice.
+    runs = dict.fromkeys((each.date, run) for each in alike for run in each.runs)
+    return last._replace(runs=tuple(run for _, run in runs)[-drift.MOST_RUNS :])
 
-    def key(each: Outcome) -> object:
+
+def _by_point(outcomes: list[Outcome], named_kinds: set[str]) -> Points:
+    def key(each: Outcome) -> Hashable:
         name = each.device.name if each.device.kind in named_kinds else None
-        return each.labels, name, *itertools.chain.from_iterable(sorted(each.params.items()))
+        values = itertools.chain.from_iterable(sorted(each.params.items()))
+        return each.labels, name, each.loaded, *values
 
-    return {key(each): each for each in sorted(outcomes, key=lambda each: each.date)}
+    points = group(sorted(outcomes, key=lambda each: each.date), key)
+    for found in points.values():
+        if len(found) > 1:
+            found[:] = map(_merged, group(found, lambda each: each.card).values())
+    return points
+
+
+def _partners(before: list[Outcome], after: list[Outcome]) -> list[tuple[Outcome, Outcome]]:
+    """Each card with itself. Where the sets share no card, a lone one meets all the others."""
+    passed = {each.card: each for each in before if each.runs}
+    ran = [each for each in after if each.status != "skipped"]
+    shared = {each.card for each in before} & {each.card for each in after}
+    if passed and not shared and 1 in (len(before), len(after)):
+        return list(itertools.product(passed.values(), ran))
+    pairs = [(passed[each.card], each) for each in ran if each.card in passed]
+    known = {each.card for each in before}
+    # A wrong result needs no partner on its own card to be a regression.
+    wrong = (each for each in ran if not each.runs and each.card not in known)
+    return pairs + list(itertools.product(list(passed.values())[:1], wrong))
 
 
 def _judge(before: Outcome, after: Outcome, tolerance: float) -> Pair:
-    if not after.seconds:
+    if not after.runs:
         return Pair(before, after, "fails")
-    speed = before.seconds / after.seconds
-    margin = noise.combine(before.noise, after.noise, tolerance)
-    if max(speed, 1 / speed) <= 1 + margin:
-        return Pair(before, after, "within noise", speed, margin)
-    return Pair(before, after, "faster" if speed > 1 else "slower", speed, margin)
+    return Pair(before, after, *drift.change(before.runs, after.runs, tolerance))
+
+
+def _side(points: Points, paired: Iterable[Outcome], note: str) -> Side:
+    used = set(map(id, paired))
+    outcomes = [each for found in points.values() for each in found]
+    rest = [each for each in outcomes if id(each) not in used]
+    cards = {(each.device.kind, each.device.name, each.card) for each in outcomes}
+    return Side(
+        [each for each in rest if each.status != "skipped"],
+        [each for each in rest if each.status == "skipped"],
+        len(cards) > len({card[:2] for card in cards}),
+        note,
+    )
 
 
 def compare(before: Iterable[Record], after: Iterable[Record], tolerance: float) -> Comparison:
     """A device's name is part of a point only where a set has several devices of its kind."""
-    first, second = list(_outcomes(before)), list(_outcomes(after))
-    named = _kinds_with_several_devices(first) | _kinds_with_several_devices(second)
-    old, new = _by_point(first, named), _by_point(second, named)
-    shared = {key for key in old if key in new and old[key].seconds}
+    first, second = builds.sort_out(_outcomes(before)), builds.sort_out(_outcomes(after))
+    named = _kinds_with_several_devices(first.current) | _kinds_with_several_devices(second.current)
+    old, new = _by_point(first.current, named), _by_point(second.current, named)
+    pairs = [
+        _judge(*partners, tolerance)
+        for key, found in old.items()
+        for partners in _partners(found, new.get(key, []))
+    ]
     return Comparison(
-        pairs=[_judge(old[key], new[key], tolerance) for key in old if key in shared],
-        only_before=[each for key, each in old.items() if key not in shared],
-        only_after=[each for key, each in new.items() if key not in shared],
+        pairs,
+        _side(old, (pair.before for pair in pairs), first.note),
+        _side(new, (pair.after for pair in pairs), second.note),
     )

@@ -59,6 +59,7 @@ class Workload(Struct):
 class Processor(Struct):
     cpu: str
     threads: int
+    name: str | None = None
 
 
 class Info(Struct):

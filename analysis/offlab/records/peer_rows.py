@@ -87,7 +87,7 @@ def rate_text(point: Point) -> str:
     # Where no unit is declared, a multiply-add counts as two operations, as it does for vendors.
     if not record.rate_unit and unit == point.unit and record.flops == 2 * point.work:
         rate, unit = 2 * rate, "op/s" if str(record.precision).startswith("i") else "flop/s"
-    return quantity(rate, "OP/s" if unit == "op/s" else unit)  # as in TOP/s
+    return quantity(rate, "OP/s" if unit == "op/s" else unit) + point.mark  # as in TOP/s
 
 
 def ratio_text(point: Point) -> str:

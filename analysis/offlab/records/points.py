@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from offlab.records import noise
 from offlab.records.machines import Machine
 from offlab.records.record import COMMON_PARAMETERS, Passed, Record
-from offlab.words import counted
+from offlab.words import SAMPLED, counted
 
 
 class Case(NamedTuple):
@@ -16,6 +16,7 @@ class Case(NamedTuple):
     workload: str
     options: tuple[tuple[str, Any], ...]
     steps: int
+    loaded: str | None = None
 
 
 class Place(NamedTuple):
@@ -70,6 +71,11 @@ class Point:
         name = "copy every step" if self.copies else "copies at the ends"
         return name + ", pageable" * self.pageable
 
+    @property
+    def mark(self) -> str:
+        """What follows its rate in a table."""
+        return SAMPLED * self.record.sampled
+
     def rate_quartiles(self) -> tuple[float, float]:
         """Only the compute time has samples, so transfers count at their median."""
         transfers = self.seconds - self.record.seconds
@@ -96,7 +102,7 @@ def to_point(record: Passed, machine: Machine) -> Point:
     return Point(
         record,
         machine,
-        Case(record.workload, options, record.steps),
+        Case(record.workload, options, record.steps, record.loaded),
         place,
         record.variant,
         copies=record.data == "copy",

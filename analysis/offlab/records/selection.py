@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from offlab.records import noise
+from offlab.records import builds, noise
+from offlab.records.cards import card_of
 from offlab.records.machines import machine_of
 from offlab.records.points import Point, to_point
 from offlab.records.record import CEILINGS, Record
@@ -24,19 +25,36 @@ def newest(items: Iterable[Point], key: Callable[[Point], Hashable]) -> list[Poi
     return list(kept.values())
 
 
+def typical(points: Iterable[Point], key: Callable[[Point], Hashable]) -> list[Point]:
+    """One point for each key: of the newest build, the median card's newest run.
+
+    Of two in the middle it is the faster, since a roof is the best card's.
+    """
+    chosen = []
+    for runs in group(points, key).values():
+        if len(runs) > 1:
+            latest = newest(runs, lambda point: None)[0].record.build.digest
+            alike = (point for point in runs if point.record.build.digest == latest)
+            cards = newest(alike, lambda point: card_of(point.record))
+            runs[:] = sorted(cards, key=lambda point: point.rate)
+        chosen.append(runs[len(runs) // 2])
+    return chosen
+
+
 def identity(p: Point) -> Hashable:
     where = p.machine, p.place, p.record.device.units
     return *where, p.case, p.variant, p.copies, p.pageable, p.size, p.block
 
 
 def timed(points: Iterable[Point]) -> list[Point]:
-    """The newest run of each point, without ceilings and runs that a profiler slowed."""
+    """One run of each point, without ceilings and runs that a profiler slowed."""
     runs = (p for p in points if p.case.workload != CEILINGS and not p.record.is_profile)
-    return newest(runs, identity)
+    return typical(runs, identity)
 
 
 def timed_runs(records: Iterable[Record]) -> list[Point]:
-    return timed(to_point(r, machine_of(r)) for r in passed(records) if r.seconds)
+    current = passed(builds.of_records(records).current)
+    return timed(to_point(r, machine_of(r)) for r in current if r.seconds)
 
 
 def standing(point: Point) -> tuple[bool, bool, int, int]:

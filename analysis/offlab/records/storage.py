@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from offlab.errors import UsageError, warn
+from offlab.files import naming
 from offlab.records.record import SCHEMA, Failed, Passed, Record, Skipped
 
 MOST_WARNINGS = 5
@@ -132,7 +133,7 @@ def append(path: Path, record: Record) -> None:
     """Adds its text with one write, after ending a line that was cut off."""
     assert record.text, "only a record whose text was kept can be stored"
     line = record.text.encode() + b"\n"
-    with path.open("a+b", buffering=0) as file:
+    with naming(path), path.open("a+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
             line = b"\n" + line

@@ -39,6 +39,7 @@ class Bullets:
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    most_rows: int = MOST_ROWS
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def anchors(headings: Iterable[str]) -> list[str]:
 
 
 def table_markdown(table: Table) -> str:
-    rows = table.rows[:MOST_ROWS]
+    rows = table.rows[: table.most_rows]
     rules = [
         "--:" if all(QUANTITY.fullmatch(row[column]) for row in rows) else "---"
         for column in range(len(table.header))

@@ -10,13 +10,13 @@ from offlab import records
 from offlab.errors import UsageError
 from offlab.model.placement import Placement, place
 from offlab.model.roofs import Roofs, measured_roofs, roofs_for
-from offlab.records import Passed, Record
+from offlab.records import Passed, Record, builds
 from offlab.records.machines import Machine, machine_of, owners, with_names
 from offlab.records.peer_rows import peer
 from offlab.records.points import Case, Point, to_point
-from offlab.records.selection import group, identity, newest, studied, timed
+from offlab.records.selection import group, identity, studied, timed, typical
 from offlab.records.storage import read_file, record_files
-from offlab.words import counted, value_text
+from offlab.words import counted, data_text, value_text
 
 MOST_CASES = 4
 
@@ -30,11 +30,12 @@ def is_covered(record: Passed, roofs: Roofs) -> bool:
 
 @dataclass
 class Results:
-    records: list[Record]  # all of them, failed and skipped too
+    records: list[Record]  # the current ones, failed and skipped too
     passed: dict[Machine, list[Passed]]
-    points: list[Point]  # the newest record of each
+    points: list[Point]  # one record of each
     peers: list[Point]
     profiles: list[Point]
+    outdated: str  # a note on the records from before a rebuild
 
     @property
     def machines(self) -> list[Machine]:
@@ -95,7 +96,7 @@ class Results:
     def settings(self, case: Case) -> list[str]:
         """What tells a case from the others of its workload."""
         words = [f"{k} {value_text(v)}" for k, v in case.options if k in self.varied[case.workload]]
-        return words + [counted(case.steps, "step")] * (case.steps > 1)
+        return words + [counted(case.steps, "step")] * (case.steps > 1) + data_text(case.loaded)
 
     def title(self, case: Case) -> str:
         return ", ".join([case.workload, *self.settings(case)])
@@ -123,14 +124,17 @@ def load(paths: Sequence[Path]) -> Results:
     folders: dict[Path, list[Record]] = defaultdict(list)
     for file in record_files(paths):
         folders[file.parent] += read_file(file)
-    everything = [record for found in folders.values() for record in found]
-    if not everything:
+    everything = builds.of_records(record for found in folders.values() for record in found)
+    if not everything.current:
         raise UsageError(f"no records in {', '.join(map(str, paths))}")
+    outdated = set(map(id, everything.outdated))
+    for found in folders.values():
+        found[:] = (record for record in found if id(record) not in outdated)
     passed = _by_machine(folders)
     points = [to_point(r, machine) for machine, found in passed.items() for r in found if r.seconds]
-    peers = newest(
+    peers = typical(
         (point for point in points if point.record.peer and not point.record.is_profile),
         lambda point: (point.machine, point.place, peer(point).row),
     )
-    profiles = newest((point for point in points if point.record.profile), identity)
-    return Results(everything, passed, timed(points), peers, profiles)
+    profiles = typical((point for point in points if point.record.profile), identity)
+    return Results(everything.current, passed, timed(points), peers, profiles, everything.note)

@@ -8,9 +8,18 @@ from offlab.records import Passed, noise
 from offlab.records.points import place_of
 from offlab.records.record import Device
 from offlab.records.selection import group
-from offlab.report.document import Block, Bullets, Heading, Paragraph, Table
+from offlab.report.document import MOST_ROWS, Block, Bullets, Heading, Paragraph, Table
 from offlab.report.results import Results
-from offlab.words import NOTHING, counted, listed, percent, quantity, size_text, span
+from offlab.words import (
+    NOTHING,
+    SAMPLED_LEGEND,
+    counted,
+    listed,
+    percent,
+    quantity,
+    size_text,
+    span,
+)
 
 
 def _device_text(device: Device, units: str) -> str:
@@ -35,9 +44,11 @@ def _description(found: list[Passed]) -> dict[str, list[str]]:
         "driver": [device.driver for device in gpus if device.driver],
         "waiting for the GPU": ["spinning" if spin else "sleeping" for spin in waits],
         "CPU": [_device_text(device, "thread") for device in hosts],
+        "thread binding": [device.binding for device in hosts if device.binding],
         "compiler": [build.compiler for build in builds if build.compiler],
         "version": [build.version for build in builds if build.version],
         "commit": [build.commit for build in builds if build.commit],
+        "program's digest": [build.digest for build in builds if build.digest],
         "measured": [span(dates)] if dates else [],
         "records that passed": [f"{len(found):,}"],
     }
@@ -77,7 +88,11 @@ def _timing(runs: list[Passed]) -> str:
 def _checking(runs: list[Passed]) -> str:
     methods = Counter((run.check and run.check.method) or "not recorded" for run in runs)
     ways = listed(f"{method} ({count:,})" for method, count in methods.most_common())
-    return f"Only results that passed their check are used. Points by method: {ways}."
+    text = f"Only results that passed their check are used. Points by method: {ways}."
+    if any(run.sampled for run in runs):
+        text += f" {SAMPLED_LEGEND} A wrong element may lie between them."
+    warned = {run.workload: run.check.warning for run in runs if run.check and run.check.warning}
+    return text + "".join(f" A warning for {name}: {words}." for name, words in warned.items())
 
 
 def methods_section(results: Results) -> Iterator[Block]:
@@ -96,8 +111,8 @@ def methods_section(results: Results) -> Iterator[Block]:
         f"{noise.FEWEST_SAMPLES} runs is taken to be uncertain by {percent(noise.UNKNOWN_NOISE)}."
     )
     selection = (
-        "Of several records of one point, the newest is used. Runs under a profiler set no rate. "
-        "GB means 10⁹ bytes."
+        "Of several records of one point, the newest is used; of like cards, the median one's. "
+        "Runs under a profiler set no rate. GB means 10⁹ bytes."
     )
     leads = ("Checks.", "Timing.", "Data.", "Noise.", "Records.")
     texts = (_checking(runs), _timing(runs), data, differences, selection)
@@ -121,4 +136,5 @@ def left_out_section(results: Results) -> Iterator[Block]:
         rows.append(
             [status, f"{workload} {variant}", device, f"{len(found):,}", sizes_text, reason]
         )
-    yield Table(["status", "variant", "device", "records", "sizes", "the first one's reason"], rows)
+    header = ["status", "variant", "device", "records", "sizes", "the first one's reason"]
+    yield Table(header, rows, max(MOST_ROWS, sum(row[0] == "fail" for row in rows)))

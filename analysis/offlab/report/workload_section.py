@@ -13,7 +13,7 @@ from offlab.report.findings.movement import movers
 from offlab.report.findings.rates import best_points
 from offlab.report.results import MOST_CASES, Results
 from offlab.report.tables import Entry, side_by_side
-from offlab.words import NOTHING, duration, percent, quantity, size_text, value_text
+from offlab.words import NOTHING, data_text, duration, percent, quantity, size_text, value_text
 
 BANDS = "Bands span the quartiles of the compute time."
 
@@ -65,7 +65,7 @@ def _variants_blocks(results: Results, title: str, points: list[Point]) -> Itera
         placement = results.placement(point)
         cells = [
             duration(point.seconds),
-            quantity(point.rate, point.unit),
+            quantity(point.rate, point.unit) + point.mark,
             percent(placement.share) if placement else NOTHING,
         ]
         entries.append(((_way(point), size_text(point.size)), point.machine, cells))
@@ -128,20 +128,21 @@ def _forms_blocks(results: Results, workload: str, cases: list[Case]) -> Iterato
     forms = _forms([point for point in points if point.place.kind == top])
     options = [name for name, _ in cases[0].options if name in results.varied[workload]]
     steps = ["steps"] * (len({case.steps for case in cases}) > 1)
+    inputs = ["input"] * any(case.loaded for case in cases)
     facts = list(dict.fromkeys(name for form in forms for name in form[0].record.facts or {}))
     entries: list[Entry] = []
     for point in (point for form in forms for point in form):
         values = {**(point.record.facts or {}), **point.record.params}
         row = (
             *(value_text(values.get(name)) for name in options + steps),
+            *(data_text(point.case.loaded) or ["generated"] * len(inputs)),
             size_text(point.size),
             *(value_text(values.get(name)) for name in facts),
         )
-        entries.append(
-            (row, point.machine, [duration(point.seconds), quantity(point.rate, point.unit)])
-        )
+        rate = quantity(point.rate, point.unit) + point.mark
+        entries.append((row, point.machine, [duration(point.seconds), rate]))
     yield Paragraph(f"The fastest variant and block of each form, on the {top}.")
-    names = [*options, *steps, "size", *(name.replace("_", " ") for name in facts)]
+    names = [*options, *steps, *inputs, "size", *(name.replace("_", " ") for name in facts)]
     yield side_by_side(names, ["time", "rate"], entries)
     if len(forms) > 1:
         rows = {", ".join(results.settings(form[0].case)) or workload: form for form in forms}

@@ -13,7 +13,9 @@ from typing import IO, Any
 
 from offlab.errors import UsageError
 from offlab.files import write_text
-from offlab.records import Record
+from offlab.records import Record, builds
+from offlab.records.cards import card_of
+from offlab.records.selection import group
 from offlab.records.storage import read_file, record_files
 from offlab.studies.points import Batch, Point
 
@@ -50,13 +52,16 @@ class Logbook:
     def save_plan(self, batches: list[Batch]) -> None:
         save_batches(self.path(".plan"), batches, machine=self.machine)
 
-    def latest(self) -> dict[Point, Record]:
-        """This machine's last record of each point, whichever file it has been moved to."""
+    def records(self) -> list[Record]:
+        """This machine's, the oldest first, whichever files they have been moved to."""
         paths = record_files([self.folder]) if self.folder.is_dir() else []
         files = [list(read_file(path)) for path in paths]
         files.sort(key=lambda file: file[-1].date if file else "")
-        ours = (r for file in files for r in file if r.machine == self.machine)
-        return {Point.of_record(record): record for record in ours}
+        return [record for file in files for record in file if record.machine == self.machine]
+
+    def latest(self, batches: Iterable[Batch]) -> dict[Point, Record]:
+        """The last record of each point, if the program of these batches made it."""
+        return {point: found[-1] for point, found in histories(self.records(), batches).items()}
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -82,6 +87,25 @@ def _try_lock(file: IO[str], mode: int) -> bool:
     except OSError:
         pass  # some cluster file systems have no locks
     return True
+
+
+def histories(records: list[Record], batches: Iterable[Batch]) -> dict[Point, list[Record]]:
+    """Each point's records from the program of these batches.
+
+    After an edit is undone, the records from before it do not count either: a report would take
+    those of the edit for the current ones.
+    """
+    digests = {batch.kind: batch.digest for batch in batches}
+    current = builds.of_records(records).current
+    ours = (r for r in current if digests.get(r.device.kind) in (None, r.build.digest))
+    return group(ours, Point.of_record)
+
+
+def runs_in(history: list[Record]) -> int:
+    """As `offlab compare` counts them. A run of the ceilings has a record for each."""
+    alike = (r for r in history if r.status == "pass" and card_of(r) == card_of(history[-1]))
+    runs = Counter((record.variant, record.device) for record in alike)
+    return runs[history[-1].variant, history[-1].device]
 
 
 def settled(latest: dict[Point, Record], retry_skipped: bool) -> set[Point]:

@@ -41,7 +41,12 @@ def make(study: Study, target: Target) -> Plan:
     for kind in sorted({batch.kind for batch in batches} - set(target.programs)):
         count = len(points_of(batch for batch in batches if batch.kind == kind))
         not_run.append(f"{counted(count, f'{kind} point')} not run, as {target.why_not(kind)}")
-    return Plan(study.name, [batch for batch in batches if batch.kind in target.programs], not_run)
+    served = [
+        replace(batch, digest=target.programs[batch.kind].info.build.digest)
+        for batch in batches
+        if batch.kind in target.programs
+    ]
+    return Plan(study.name, served, not_run)
 
 
 def _placed(sweep: Batch, best: str) -> Iterator[Batch]:

@@ -33,6 +33,7 @@ class Point(NamedTuple):
         if record.workload != CEILINGS:
             values = {"variant": record.variant, "data": record.data, "memory": record.memory}
             values |= record.params | (record.asked or {})
+            values |= {"--load": record.loaded} if record.loaded else {}
         return cls.of(record.device.kind, record.workload, values)
 
 
@@ -46,6 +47,7 @@ class Batch:
     flags: list[str]  # how to measure: the budget, the limit and so on
     fixed_teams: list[str]  # variants to which the block does not apply
     defaults: Values  # of the axes that the command line need not name
+    digest: str | None = None  # of the program that is to measure it
 
     def combinations(self) -> list[Values]:
         rows = itertools.product(*self.axes.values())

@@ -7,17 +7,27 @@ from offlab.records.selection import at_shared_size, fastest, fastest_by, group,
 from offlab.report.findings import Finding
 from offlab.report.results import Results
 from offlab.report.tables import Entry, side_by_side
-from offlab.words import NOTHING, listed, percent, quantity, size_text, times
+from offlab.words import (
+    NOTHING,
+    SAMPLED_LEGEND,
+    data_text,
+    listed,
+    percent,
+    quantity,
+    size_text,
+    times,
+)
 
 
 def best_points(results: Results, workloads: Iterable[str]) -> Iterator[tuple[str, Point]]:
-    """For each workload and precision, the fastest point of each kind of place of each machine."""
+    """For each workload, precision and input, the fastest point of each machine's every place."""
     for workload in workloads:
         cases = results.workloads[workload]
         points = resident(point for case in cases for point in results.cases[case])
-        precisions = group(points, lambda point: point.record.precision)
-        for precision, members in precisions.items():
-            name = f"{workload} {precision}" if len(precisions) > 1 else workload
+        several = len({point.record.precision for point in points}) > 1
+        problems = group(points, lambda point: (point.record.precision, point.case.loaded))
+        for (precision, loaded), members in problems.items():
+            name = ", ".join([workload + f" {precision}" * several, *data_text(loaded)])
             for rivals in group(members, lambda p: (p.machine, p.place.kind)).values():
                 beyond_cache = [p for p in rivals if not p.record.fits_in_cache]
                 yield name, fastest(beyond_cache or rivals)
@@ -28,7 +38,7 @@ def _kinds(points: list[Point]) -> list[str]:
 
 
 def _rate_text(point: Point) -> str:
-    return quantity(point.rate, point.unit) + "†" * bool(point.record.fits_in_cache)
+    return quantity(point.rate, point.unit) + "†" * bool(point.record.fits_in_cache) + point.mark
 
 
 def best_rates(results: Results) -> Finding | None:
@@ -44,7 +54,7 @@ def best_rates(results: Results) -> Finding | None:
         "The best rate of any variant, block, size, steps and options, with resident data, in the "
         "workload's own unit. Data that fits in the cache counts only where nothing larger was "
         "measured (†)."
-    )
+    ) + f" {SAMPLED_LEGEND}" * any(point.mark for _, point in best)
     return Finding("Best rates", "", legend, side_by_side(["workload"], kinds, entries))
 
 
@@ -74,9 +84,9 @@ def speed_up(results: Results) -> Finding | None:
     )
     entries: list[Entry] = []
     for members in group(found, lambda pair: (pair[0].case, pair[0].machine)).values():
-        cells, first = {_way(point): ratio for point, ratio in members}, members[0][0]
+        cells, first = {_way(p): times(ratio) + p.mark for p, ratio in members}, members[0][0]
         row = (results.title(first.case), size_text(first.size))
-        entries.append((row, first.machine, [times(cells.get(way)) for way in ways]))
+        entries.append((row, first.machine, [cells.get(way, NOTHING) for way in ways]))
     leading = max(
         found,
         key=lambda pair: (

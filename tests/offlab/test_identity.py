@@ -1,0 +1,231 @@
+"""What makes a point another one: its data, its program and its card. And what was checked."""
+
+import csv
+import json
+import re
+
+import pytest
+
+import report_records as made
+from offlab.cli import main
+from offlab.figures import style
+from offlab.report import document, outline, results
+
+SLOW, WRONG, IDLE = "node07 GPU-node07-1", "node19 GPU-node19-2", "node30 GPU-node30-0"
+
+
+@pytest.fixture
+def offlab(tmp_path, capsys, monkeypatch):
+    """Runs a command on sets of records. No figure is saved."""
+    monkeypatch.setattr(style, "save", lambda figure, stem: stem)
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, *arguments):
+        words = [
+            str(made.write(tmp_path / f"{n}.jsonl", each)) if type(each) is list else each
+            for n, each in enumerate(arguments)
+        ]
+        status = main([command, *words])
+        said = "".join(capsys.readouterr())
+        return status, said
+
+    return run
+
+
+@pytest.fixture
+def report(tmp_path):
+    def text_of(records):
+        found = results.load([made.write(tmp_path / "r.jsonl", records)])
+        blocks = outline.blocks(found, outline.find(found))
+        return document.markdown([b for b in blocks if not isinstance(b, document.Picture)])
+
+    return text_of
+
+
+def fleet(sound=False, **same):
+    found = []
+    for node, card in ((f"node{n:02}", card) for n in range(32) for card in range(4)):
+        name = "" if sound else f"{node} GPU-{node}-{card}"
+        run = made.run(slowness=2 if name == SLOW else 1 + card / 1000)
+        if status := {WRONG: "fail", IDLE: "skipped"}.get(name):
+            run = made.without_a_time(run, status)
+        found.append(made.named(run, node, card, **same))
+    return found
+
+
+def test_a_report_accounts_for_every_card_in_a_few_rows(report):
+    text = report(fleet())
+    assert "128 cards of Card A" in text
+    assert f"FAILED on {WRONG}. Every point was skipped on {IDLE}. " in text
+    assert f"{SLOW} (0.501×)." in text
+    rows = re.findall(r"^\| Card A \| (.*?) \| (\d+) \| (\d+) \| (\d+) \|", text, re.MULTILINE)
+    assert [row[0] for row in (*rows[:3], rows[-1])] == [WRONG, IDLE, SLOW, "120 other cards"]
+    assert [sum(int(row[column]) for row in rows) for column in (1, 2, 3)] == [126, 1, 1]
+    assert "| stream | 178 Gelement/s |" in text
+
+
+def test_the_median_card_speaks_for_its_like_whichever_is_newest(tmp_path):
+    cards = [made.named(made.run(seconds=s), card=n, second=n) for n, s in enumerate([2, 1, 9])]
+    (point,) = results.load([made.write(tmp_path / "r.jsonl", cards)]).points
+    assert point.seconds == 2
+
+
+def test_no_failing_card_is_cut_from_a_long_table(report):
+    text = report([made.without_a_time(record, "fail") for record in fleet()])
+    assert len(re.findall(r"^\| Card A \| node", text, re.MULTILINE)) == 128
+
+
+def test_a_card_that_ran_only_the_ceilings_is_judged_by_them(report):
+    cards = [made.named(made.run("ceilings", seconds=s), card=n) for n, s in enumerate([1, 1, 2])]
+    assert "node0 GPU-node0-2 (0.500×)" in report(cards)
+
+
+def test_one_card_and_records_that_name_none_get_no_such_finding(report):
+    for records in ([made.named(made.run())] * 2, [made.run(), made.run(slowness=2)]):
+        assert "Like cards" not in report(records)
+
+
+def test_the_roofline_names_what_it_does_not_draw(offlab):
+    status, said = offlab("roofline", [*made.ceilings(), *fleet()])
+    assert status == 0
+    assert all(text in said for text in ("128 cards", SLOW, f"FAILED on {WRONG}", IDLE))
+
+
+def test_export_has_every_card_or_says_which_it_leaves_out(offlab):
+    rows = csv.DictReader(offlab("export", fleet())[1].splitlines())
+    assert len({(row["host.name"], row["device.uuid"]) for row in rows}) == 128
+    assert f"leaves out 1 failed record, of {WRONG}" in offlab("export", fleet(), "--passed")[1]
+
+
+@pytest.mark.parametrize(
+    "before",
+    [fleet(sound=True), [made.named(made.run(), "golden")], [made.run()]],
+    ids=["the same cards", "one other card", "an unnamed card"],
+)
+def test_compare_judges_every_card(offlab, before):
+    status, said = offlab("compare", before, fleet(), "--fail-on-regression")
+    assert status == 1
+    assert "0 faster, 1 slower, 125 within noise, 1 fails" in said
+    assert re.search(f"{SLOW} .* slower", said)
+    assert re.search(f"{WRONG} .* fails", said)
+    assert re.search(f"Skipped in B:\n.*{IDLE}", said)
+
+
+def test_compare_lists_cards_without_a_partner_and_a_failing_one_still_fails(offlab):
+    status, said = offlab("compare", fleet(sound=True)[:8], fleet()[4:], "--fail-on-regression")
+    assert status == 1
+    assert "4 within noise, 1 fails; not compared: 3 from A, 118 from B" in said
+
+
+def test_a_study_that_a_scheduler_spread_over_other_nodes_is_compared(offlab):
+    sides = (
+        [made.named(made.run(size=size), f"node{size + shift}") for size in (1, 2, 3)]
+        for shift in (0, 1)
+    )
+    assert "3 within noise, 0 fails; not compared: 0" in offlab("compare", *sides)[1]
+
+
+def loaded(digest, **fields):
+    return made.run(loaded=digest * 16, **fields)
+
+
+def test_loaded_data_is_another_point(report, offlab):
+    records = [made.run(), loaded("a", slowness=2), loaded("b", slowness=4)]
+    text = report(records)
+    for row in ("| 179", ", loaded data aaaaaaaa | 89.3", ", loaded data bbbbbbbb | 44.7"):
+        assert re.search(rf"\| stream ?{re.escape(row)} Gelement/s", text)
+    assert (
+        "1 within noise, 0 fails; not compared: 1 from A, 1 from B"
+        in (offlab("compare", records[:2], records[1:])[1])
+    )
+    said = offlab("roofline", [*made.ceilings(), *records], "--json")[1]
+    placed = [json.loads(line) for line in said.splitlines() if line[0] == "{"]
+    assert {point["loaded"] for point in placed} == {None, "a" * 16, "b" * 16}
+    assert "this rate" not in said
+
+
+def test_forms_on_loaded_data_have_rows_of_their_own(report):
+    text = report([made.run(facts={"f": 1}), loaded("a", facts={"f": 1})])
+    assert "\n| generated | 2²⁴ |" in text
+    assert "\n| loaded data aaaaaaaa | 2²⁴ |" in text
+
+
+def rebuilt(before, after, **labels):
+    old = [made.named(record | labels) for record in before]
+    return old + [made.named(record | labels, digest="b2", second=1) for record in after]
+
+
+def test_a_study_from_before_a_rebuild_is_not_reported(report, offlab):
+    before = [*made.ceilings(), made.run(), made.run(variant="gone", slowness=0.1)]
+    after = [*made.ceilings(), made.without_a_time(made.run(), "fail"), made.run(variant="new")]
+    records = rebuilt(before, after, study="quick", machine="m")
+    note = "Left out: 4 records from before a rebuild"
+    for said in (
+        report(records),
+        offlab("roofline", records)[1],
+        offlab("compare", records, records)[1],
+    ):
+        assert note in said
+        assert "gone" not in said
+        assert not re.search(r"tuned.*(µs|element/s)", said)
+    assert "gone" in offlab("export", records)[1]
+
+
+def test_outside_a_study_a_rebuild_outdates_the_variant_and_flags_the_rest(report):
+    before = [made.run(block=64, slowness=0.1), made.run("other")]
+    text = report(rebuilt(before, [made.run()]))
+    assert "Left out: 1 record from before" in text
+    assert "earlier build than the rest, and not since: 1 of 2 points (other)." in text
+    assert "| stream | 179 Gelement/s |" in text
+
+
+def test_a_roof_from_before_a_rebuild_is_not_used(report):
+    old = [each | {"ceiling": each["ceiling"] | {"value": 9e15}} for each in made.ceilings()]
+    assert "| memory | 3.00 TB/s |" in report(rebuilt(old, made.ceilings()))
+
+
+def test_profilers_and_peers_have_builds_of_their_own(report):
+    profile = {"runs": 1, "sample_seconds": 0.01, "functions": [{"name": "f", "seconds": 1}]}
+    before = [made.run(), made.peer("stream, one row")]
+    assert "Left out" not in report(rebuilt(before, [made.run(profile=profile), made.peer()]))
+
+
+def test_a_failing_card_that_a_later_build_did_not_measure_is_named(report):
+    records = [each | {"study": "s", "machine": "site"} for each in fleet()]
+    again = made.named(records[0], "node00", digest="b2", second=1)
+    assert f"a run had failed on {WRONG}." in report([*records, again])
+
+
+@pytest.mark.parametrize(
+    ("check", "sampled"),
+    [
+        ({"method": "sampled"}, True),
+        ({"method": "plain kernel", "complete": False}, True),
+        ({"method": "sampled", "complete": True}, False),
+        ({"method": "audit"}, False),
+    ],
+)
+def test_a_pass_by_samples_says_so_wherever_its_rate_is_shown(report, offlab, check, sampled):
+    records = [*made.ceilings(), made.run(check=check), made.run(variant="reference")]
+    text = report(records)
+    assert ("samples of the results were checked at 1 of 2 points (stream)" in text) == sampled
+    assert text.count("179 Gelement/s§") == 2 * sampled
+    assert ("179×§" in text) == sampled
+    for said in (offlab("compare", records[2:], records[2:])[1], offlab("roofline", records)[1]):
+        assert ("93.9 µs§" in said) == ("only samples were checked" in said) == sampled
+
+
+def test_the_peers_tables_say_where_only_samples_were_checked(report, offlab, tmp_path):
+    records = [made.peer() | {"check": {"complete": False}}, made.peer("other")]
+    assert "only samples were checked in: stream." in report(records)
+    (tmp_path / "README.md").write_text("<!-- peers --><!-- /peers -->")
+    made.write(tmp_path / "analysis" / "records" / "r.jsonl", records)
+    assert offlab("publish")[0] == 0
+    readme = (tmp_path / "README.md").read_text()
+    assert (readme.count("flop/s"), readme.count("flop/s§"), readme.count("§ marks")) == (2, 1, 1)
+
+
+def test_a_warning_of_the_check_reaches_the_report(report):
+    assert "for stream: it hides a step." in report(
+        [made.run(check={"warning": "it hides a step"})]
+    )
