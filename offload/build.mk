@@ -2,13 +2,13 @@
 offload: ## build/offload/offbench, for NVIDIA GPUs; needs no GPU to build
 emulated: ## build/emulated/offbench, the GPU's team shapes on a CPU, for tests
 
-offload_SOURCES := offload/gpu.c offload/memory.c
+offload_SOURCES := offload/gpu.c offload/launch_hook.c offload/memory.c
 emulated_SOURCES := offload/emulated.c offload/memory.c
 
 # Each file's kernels are linked for the device on their own (-r). Optimising all of them together
 # takes minutes, and leaves the runtime's state checks in every kernel.
 offload_FINISH = if grep -qa __omp_offloading_ $@; then \
-	$(COMPILER) $(FLAGS) -r $(filter -L%,$(LIBRARIES)) $@ -lomptarget.devicertl -o $@.linked && mv $@.linked $@; fi
+	$(COMPILER) $(FLAGS) -r $(filter -L%,$(LIBRARIES)) $@ $(filter %_runtime,$(LIBRARIES)) -lomptarget.devicertl -o $@.linked && mv $@.linked $@; fi
 offload_LINK_FLAGS = -fopenmp -lomptarget $(CFLAGS)
 
 # A CUDA_HOME on Make's command line is an order. One from the environment is a first choice.

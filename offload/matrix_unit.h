@@ -78,7 +78,8 @@ INLINE unsigned packed_slot(unsigned line, unsigned k, unsigned group, unsigned 
            k % run;
 }
 
-#if (ELEMENT_BYTES == 8 && PTX_GENERATION >= 900) || (ELEMENT_BYTES == 1 && PTX_GENERATION >= 800)
+#if (ELEMENT_BYTES == 8 && (PTX_GENERATION == 800 || PTX_GENERATION >= 900)) || \
+    (ELEMENT_BYTES == 1 && PTX_GENERATION >= 800)
 
 // Sixteen lines of a k-slice are 32 vectors, and the layout makes vector `lane` the very registers
 // that the instruction wants from that lane. So the reads are free of bank conflicts.
@@ -96,7 +97,15 @@ INLINE void load_operands(Operands *operands, const RawVector *a, const RawVecto
 
 // One instruction: 16 rows by the 8 even (half 0) or odd (half 1) of 16 columns.
 INLINE void mma(Total *upper, Total *lower, RawVector a, RawVector b, int half) {
-#if ELEMENT_BYTES == 8
+#if ELEMENT_BYTES == 8 && PTX_GENERATION == 800
+    UNROLLED_FOR (int row = 0; row < 2; row++) { // the A100's instruction takes 8 rows
+        Total *sums = row == 0 ? upper : lower;
+        __asm__ volatile(
+            "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+            : "+d"(sums[half]), "+d"(sums[half + 2])
+            : "d"(((Doubles)a)[row]), "d"(((Doubles)b)[half]));
+    }
+#elif ELEMENT_BYTES == 8
     __asm__ volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
                      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
                      : "+d"(upper[half]), "+d"(upper[half + 2]), "+d"(lower[half]),

@@ -95,20 +95,45 @@ choose_architectures() {
     done
 }
 
+# Hopper's own instructions need the target sm_90a, for which LLVM ships no device runtime. That of
+# sm_90 serves, so this makes a folder that also holds it under the new name.
+lend_runtime_to_sm_90a() {
+    local folder=$1 libraries tools
+    libraries=$(llvm_libraries "$compiler")
+    tools=$(dirname "$(call "$compiler" -print-prog-name=clang-offload-packager)")
+    mkdir -p "$folder"
+    ln -sf "$libraries"/libomptarget-nvptx-*.bc "$folder" &&
+        ln -sf libomptarget-nvptx-sm_90.bc "$folder/libomptarget-nvptx-sm_90a.bc" &&
+        "$tools/clang-offload-packager" -o "$folder/sm_90a.bin" \
+            "--image=file=$folder/libomptarget-nvptx-sm_90a.bc,triple=nvptx64-nvidia-cuda,arch=sm_90a,kind=openmp" &&
+        call "$compiler" -c -x c /dev/null -Xclang "-fembed-offload-object=$folder/sm_90a.bin" -o "$folder/sm_90a.o" &&
+        "$tools/llvm-ar" rcs "$folder/libsm_90a_runtime.a" "$folder/sm_90a.o"
+}
+
+# Before 12.8, ptxas scales a tensor map's stride wrongly.
+assembles_tensor_maps() { printf '12.8\n%s\n' "$cuda_version" | sort --version-sort --check=quiet; }
+
 configure_offload() {
     choose_clang can_offload_to_gpu "libomptarget and its NVIDIA device runtime"
     choose_cuda
     choose_architectures
     machine=offload
     cuda_version=$(cuda_release "$cuda")
+    local targets=$architectures runtime hopper=$build/$name/runtime
+    runtime=$(llvm_libraries "$compiler")
+    libraries=$(runtime_flags "$compiler")
+    if [[ ,$targets, == *,sm_90,* ]] && assembles_tensor_maps && lend_runtime_to_sm_90a "$hopper"; then
+        targets="${targets/sm_90/sm_90a} -DOFFBENCH_SM_90A"
+        runtime=$hopper
+        libraries+=" -L$hopper -lsm_90a_runtime"
+    fi
     # Link-time optimisation and the two assumptions drop the device runtime's bookkeeping.
-    flags="-O3 $(cpu_flag portable) -fopenmp -fopenmp-targets=nvptx64-nvidia-cuda --offload-arch=$architectures"
+    flags="-O3 $(cpu_flag portable) -fopenmp -fopenmp-targets=nvptx64-nvidia-cuda --offload-arch=$targets"
     flags="${flags/-march=/-Xarch_host -march=}"
     flags="${flags/-mprefer/-Xarch_host -mprefer}"
     flags+=" -foffload-lto -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism"
-    flags+=" --cuda-path=${cuda/#$PWD\//} --libomptarget-nvptx-bc-path=$(llvm_libraries "$compiler")"
+    flags+=" --cuda-path=${cuda/#$PWD\//} --libomptarget-nvptx-bc-path=$runtime"
     flags+=" -Wno-unknown-cuda-version -Wno-unused-command-line-argument"
-    libraries=$(runtime_flags "$compiler")
 }
 
 configure_emulated() {

@@ -30,7 +30,7 @@ tidy_file() {
         *) flags=(-Ihost -fopenmp) ;;
     esac
     # Printed in one piece, because several run side by side.
-    report=$(clang-tidy-19 --quiet "$1" -- -std=gnu11 -D_GNU_SOURCE -Isrc/include -Isrc "${flags[@]}" 2>&1) && return
+    report=$(clang-tidy-19 --quiet "$1" -- -std=gnu11 -D_GNU_SOURCE -Isrc/include -Isrc -Ioffload/primitives "${flags[@]}" 2>&1) && return
     grep -v 'warnings\? generated' <<<"$report"
     return 1
 }

@@ -23,7 +23,7 @@ OUT := $(BUILD)/$(CONFIG)
 include $(OUT)/config.mk
 
 objects = $(patsubst %.c,$(OUT)/%.o,$(1))
-COMPILE = $(COMPILER) $(FLAGS) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc/include -Isrc -I$(MACHINE) -MMD -MP
+COMPILE = $(COMPILER) $(FLAGS) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc/include -Isrc -I$(MACHINE) -Ioffload/primitives -MMD -MP
 CORE := $(call objects,$(HARNESS) $($(CONFIG)_SOURCES)) $(OUT)/build-info.o
 USERS := $(patsubst /%.c,$(OUT)/users/%.o,$(abspath $(WORKLOADS)))
 

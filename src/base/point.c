@@ -65,7 +65,7 @@ int point_threads(const Point *point) {
 bool has_matrix_units(Type type) {
     const char *generation = device_get()->generation;
     const long number = *generation ? strtol(generation + strlen("sm_"), NULL, 10) : 0;
-    return (type == F64 && number >= 90) || (type == I8 && number >= 80);
+    return (type == F64 && (number == 80 || number >= 90)) || (type == I8 && number >= 80);
 }
 
 Cost point_cost(const Point *point) {

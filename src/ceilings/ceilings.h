@@ -5,6 +5,6 @@
 #include "workload.h"
 
 extern const Workload CEILING_LOAD, CEILING_COPY, CEILING_UPDATE, CEILING_AXPY, CEILING_LAUNCH;
-extern const Workload f64_fma, f32_fma, i32_fma, f64_matrix, i8_matrix;
+extern const Workload f64_fma, f32_fma, i32_fma, f64_matrix, i8_matrix, CEILING_WGMMA;
 
 enum { SOURCE, TARGET }; // arrays

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "base/units.h"
 #include "commands.h"
+#include "hardware.h"
 #include "measure/timing.h"
 #include "output/output.h"
 #include "output/record.h"
@@ -32,6 +33,7 @@ static const Ceiling CEILINGS[] = {
     {"i32", ARITHMETIC, &i32_fma},
     {"matrix_f64", MATRIX, &f64_matrix, .type = F64},
     {"matrix_i8", MATRIX, &i8_matrix, .type = I8},
+    {"matrix_i8", MATRIX, &CEILING_WGMMA, .type = I8},
     {"pcie", PCIE, &CEILING_COPY},
     {"launch", LATENCY, &CEILING_LAUNCH},
 };
@@ -42,7 +44,8 @@ static bool is_kind(const Device *device, const char *kind) {
 
 static bool applies(const Ceiling *ceiling, const Device *device) {
     if (ceiling->kind == MATRIX)
-        return has_matrix_units(ceiling->type);
+        return has_matrix_units(ceiling->type) &&
+               (ceiling->workload != &CEILING_WGMMA || has_wgmma());
     return ceiling->kind != PCIE || device->own_memory;
 }
 

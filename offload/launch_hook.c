@@ -1,0 +1,69 @@
+// A kernel must be opted in to more than 48 KB of shared memory, and LLVM 19's runtime never does
+// it. That runtime calls the driver through a table of function pointers, so this puts a wrapper in
+// the table's entry for cuLaunchKernel. A stand-in for the driver library would be tidier, but
+// profilers stand in for it themselves, and would pass ours by.
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <string.h>
+
+enum { MAX_DYNAMIC_SHARED_BYTES = 8 }; // an attribute's number in the CUDA driver API
+enum { MOST_KERNELS = 64 };
+
+typedef int Launch(void *kernel, unsigned teams, unsigned teams_y, unsigned teams_z,
+                   unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
+                   void *stream, void **arguments, void **extra);
+
+static Launch *launch;
+static int (*set_attribute)(void *kernel, int attribute, int value);
+
+// Once for each kernel, because setting the attribute can stall copies that are under way.
+static void opt_in(void *kernel, unsigned shared_bytes) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct {
+        void *kernel;
+        unsigned shared_bytes;
+    } granted[MOST_KERNELS];
+    pthread_mutex_lock(&lock);
+    int k = 0;
+    while (k < MOST_KERNELS - 1 && granted[k].kernel && granted[k].kernel != kernel)
+        k++;
+    if (granted[k].kernel != kernel || granted[k].shared_bytes < shared_bytes) {
+        set_attribute(kernel, MAX_DYNAMIC_SHARED_BYTES, (int)shared_bytes);
+        granted[k].kernel = kernel;
+        granted[k].shared_bytes = shared_bytes;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static int opt_in_and_launch(void *kernel, unsigned teams, unsigned teams_y, unsigned teams_z,
+                             unsigned threads, unsigned threads_y, unsigned threads_z,
+                             unsigned shared_bytes, void *stream, void **arguments, void **extra) {
+    if (shared_bytes > 0)
+        opt_in(kernel, shared_bytes);
+    return launch(kernel, teams, teams_y, teams_z, threads, threads_y, threads_z, shared_bytes,
+                  stream, arguments, extra);
+}
+
+// The table lies in the part of the runtime's data that starts as zeros.
+static int replace_entry(struct dl_phdr_info *library, size_t size, void *unused) {
+    for (int s = 0; strstr(library->dlpi_name, "libomptarget") && s < library->dlpi_phnum; s++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[s];
+        Launch **words = (Launch **)(library->dlpi_addr + segment->p_vaddr);
+        for (size_t w = segment->p_filesz / sizeof *words;
+             segment->p_type == PT_LOAD && w < segment->p_memsz / sizeof *words; w++)
+            if (words[w] == launch)
+                words[w] = opt_in_and_launch;
+    }
+    return 0;
+}
+
+// After the constructor of priority 101, in which the runtime opens the driver under this name.
+__attribute__((constructor)) static void wrap_launches(void) {
+    void *driver = dlopen("libcuda.so", RTLD_LAZY);
+    launch = driver ? dlsym(driver, "cuLaunchKernel") : NULL;
+    if (launch) {
+        set_attribute = dlsym(driver, "cuFuncSetAttribute");
+        dl_iterate_phdr(replace_entry, NULL);
+    }
+}
