@@ -5,6 +5,7 @@
 
 #include "array.h"
 #include "check.h"
+#include "hardware.h"
 
 static const char *const TYPES[] = {"f64", "f32", "i8", NULL};
 
@@ -29,19 +30,31 @@ static void registers(Problem *p) {
     kernels(p)->registers(p);
 }
 
+static void packed(Problem *p) {
+    kernels(p)->packed(p);
+}
+
+// Packing is the best way for a CPU, and serves any GPU that has neither kind of tensor core.
 static void tuned(Problem *p) {
-    kernels(p)->tuned(p);
+    const Type type = kernels(p)->element;
+    if (type == I8)
+        (has_wgmma() ? i8_specialised : packed)(p);
+    else if (type == F32)
+        (has_dmma() ? f32_multistage : packed)(p);
+    else
+        (has_dmma() ? f64_multistage : packed)(p);
 }
 
 static Arrays arrays(const Problem *p) {
     const TypedKernels *typed = kernels(p);
-    const int64_t n = p->n, depth = round_up(n, typed->depth);
+    const int64_t n = p->n, depth = round_up(n, larger(typed->depth, PADDED_ROW));
     return (Arrays){{
         [MATRIX_A] = {"A", typed->element, INPUT, n, n},
         [MATRIX_B] = {"B", typed->element, INPUT, n, n},
         [MATRIX_C] = {"C", typed->total, OUTPUT, n, n},
         [PACKED_A] = {"packed_A", typed->element, SCRATCH, round_up(n, typed->tile_rows), depth},
         [PACKED_B] = {"packed_B", typed->element, SCRATCH, round_up(n, typed->tile_columns), depth},
+        [TENSOR_MAPS] = {"tensor_maps", I8, SCRATCH, 2 * MOST_PERSISTENT_TEAMS, 128},
     }};
 }
 
@@ -61,6 +74,13 @@ static Cost cost_with_reads(const Problem *p, double reads) {
 
 static Cost cost(const Problem *p) {
     return cost_with_reads(p, 1);
+}
+
+// On the float64 tensor cores, float32 too is multiplied and summed in float64.
+static Cost tuned_cost(const Problem *p) {
+    Cost widened = cost(p);
+    widened.type = widened.type == F32 && has_dmma() ? F64 : widened.type;
+    return widened;
 }
 
 static NamedCosts named_costs(const Problem *p, double tile) {
@@ -95,8 +115,10 @@ static const Workload matmul = {
              blocked, .fixed_team = true},
             {"registers", "Register tiling: 8 x 8 accumulators a thread use each operand 8 times.",
              registers, .fixed_team = true},
-            {"tuned", "Packed operands stream through a pipeline into the tensor cores.", tuned,
-             .fixed_team = true, .primitives = true, .matrix_units = true},
+            {"packed", "Packing: operands, laid out anew, stream through a software pipeline.",
+             packed, .fixed_team = true, .primitives = true, .matrix_units = true},
+            {"tuned", "Asynchronous copies feed the tensor cores from A and B as they lie.", tuned,
+             .fixed_team = true, .primitives = true, .matrix_units = true, .cost = tuned_cost},
         },
     .expect = matmul_expect,
     .expect_cost = matmul_expect_cost,

@@ -5,13 +5,21 @@
 
 #include "workload.h"
 
-enum { MATRIX_A, MATRIX_B, MATRIX_C, PACKED_A, PACKED_B }; // arrays
-enum { TYPE };                                             // options
+enum { MATRIX_A, MATRIX_B, MATRIX_C, PACKED_A, PACKED_B, TENSOR_MAPS }; // arrays
+enum { TYPE };                                                          // options
 
 typedef struct {
     Type element, total;
-    Kernel *reference, *naive, *blocked, *registers, *tuned;
+    Kernel *reference, *naive, *blocked, *registers, *packed;
     int tile_rows, tile_columns, depth; // the packed copies are padded to multiples of these
 } TypedKernels;
+
+// For the tensor cores of the cards that have them; multistage.h is compiled once for each real
+// type.
+Kernel f64_multistage, f32_multistage, i8_specialised;
+
+// specialised.c has two tensor maps of 128 bytes for each team, and pads rows to this many
+// elements.
+enum { MOST_PERSISTENT_TEAMS = 256, PADDED_ROW = 128 };
 
 extern const TypedKernels f64_kernels, f32_kernels, i8_kernels;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "blocked.h"
+#include "packed.h"
 #include "registers.h"
-#include "tuned.h"
 
 // Row by row, so that B and C are read in the order in which they lie.
 static void reference(Problem *p) {
@@ -44,7 +44,7 @@ const TypedKernels TYPED(kernels) = {
     .naive = TYPED(naive),
     .blocked = TYPED(blocked),
     .registers = TYPED(registers),
-    .tuned = TYPED(tuned),
+    .packed = TYPED(packed),
     .tile_rows = TILE_ROWS,
     .tile_columns = TILE_COLUMNS,
     .depth = ROUND_SLICES * SLICE_DEPTH,

@@ -11,13 +11,13 @@
 #pragma once
 
 #include "matrix_unit.h"
+#include "tile_order.h"
 
 enum {
     PER_VECTOR = VECTOR_BYTES / sizeof(Element),
     A_SLICE = TILE_ROWS * SLICE_DEPTH / PER_VECTOR, // vectors
     B_SLICE = TILE_COLUMNS * SLICE_DEPTH / PER_VECTOR,
     ROUND_SLICES = STAGE_SLICES % 2 ? 2 * STAGE_SLICES : STAGE_SLICES, // even, for the two operands
-    BAND = 8, // rows of tiles that are made together, so that they share their reads in the cache
 };
 
 typedef struct {
@@ -128,28 +128,25 @@ INLINE void store_accumulators(const Accumulators *accumulators, Total *C, int n
 static void TYPED(multiply)(const Problem *p, int slices) {
     const RawVector *packed_a = p->array[PACKED_A], *packed_b = p->array[PACKED_B];
     Total *C = p->array[MATRIX_C];
-    const int n = (int)p->n, down = (int)pieces_of(n, TILE_ROWS),
-              across = (int)pieces_of(n, TILE_COLUMNS);
-    const int tiles = down * across;
+    const int n = (int)p->n, tiles = tile_count(n, TILE_ROWS, TILE_COLUMNS);
 #pragma omp target teams distribute num_teams(team_count(tiles)) thread_limit(MATRIX_WIDTH)
     for (int tile = 0; tile < tiles; tile++) {
         RawVector ring[STAGES * sizeof(Stage) / VECTOR_BYTES + COPY_SLACK];
 #pragma omp parallel
         if (team_has_width(MATRIX_WIDTH)) {
             note_team();
-            const int band_top = tile / (BAND * across) * BAND, in_band = tile % (BAND * across);
-            const int band_rows = (int)smaller(BAND, down - band_top);
-            const int row = band_top + in_band % band_rows, column = in_band / band_rows;
+            const Corner corner = tile_corner(tile, n, TILE_ROWS, TILE_COLUMNS);
+            const int row = corner.top / TILE_ROWS, column = corner.left / TILE_COLUMNS;
             Accumulators accumulators = {0};
             multiply_panels(&accumulators, packed_a + (int64_t)row * slices * A_SLICE,
                             packed_b + (int64_t)column * slices * B_SLICE, slices,
                             aligned_for_copies(ring));
-            store_accumulators(&accumulators, C, n, row * TILE_ROWS, column * TILE_COLUMNS);
+            store_accumulators(&accumulators, C, n, corner.top, corner.left);
         }
     }
 }
 
-static void TYPED(tuned)(Problem *p) {
+static void TYPED(packed)(Problem *p) {
     const int slices = (int)round_up(pieces_of(p->n, SLICE_DEPTH), ROUND_SLICES);
     for (int64_t step = 0; step < p->steps; step++) {
         TYPED(pack)(p, slices);
