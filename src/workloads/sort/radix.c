@@ -12,11 +12,6 @@ enum {
     OWN_DIGITS = DIGITS / WIDTH,
 };
 
-// Flipping the sign bit puts negative keys first.
-INLINE int digit_of(int32_t key, int shift) {
-    return (int)((((uint32_t)key ^ 0x80000000U) >> shift) % DIGITS);
-}
-
 INLINE void histogram_slice(const int32_t *keys, int length, int shift, int *counts) {
     const int thread = (int)team_thread();
     for (int digit = thread; digit < DIGITS; digit += WIDTH)
@@ -140,7 +135,6 @@ INLINE void write_tile(const SharedMemory *team, int length, int shift, int32_t 
 }
 
 // Where this slice's keys of the thread's own digits begin: after all keys of smaller digits.
-// Those may be over 2^31, so they are summed as whole tiles and what is left.
 INLINE void first_offsets(const int64_t *offsets, int64_t slices, int64_t slice, SharedMemory *team,
                           int64_t next[OWN_DIGITS]) {
     int64_t own_keys = 0;
@@ -149,9 +143,7 @@ INLINE void first_offsets(const int64_t *offsets, int64_t slices, int64_t slice,
         next[d] = own_keys + row[slice];
         own_keys += row[slices];
     }
-    const int64_t tiles_before = team_prefix_sum((int)(own_keys / TILE), &team->scratch);
-    const int64_t before =
-        tiles_before * TILE + team_prefix_sum((int)(own_keys % TILE), &team->scratch);
+    const int64_t before = wide_prefix_sum(own_keys, &team->scratch);
     for (int d = 0; d < OWN_DIGITS; d++)
         next[d] += before;
 }

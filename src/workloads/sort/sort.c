@@ -36,6 +36,7 @@ static Arrays arrays(const Problem *p) {
         [SORTED] = {"sorted", I32, OUTPUT, p->n},
         [SPARE] = {"spare", I32, SCRATCH, p->n},
         [OFFSETS] = {"offsets", I64, SCRATCH, DIGITS, pieces_of(p->n, SLICE) + 1},
+        [PROGRESS] = {"progress", I64, SCRATCH, sort_progress_words(p->n)},
     }};
 }
 
@@ -65,6 +66,13 @@ static Cost radix_cost(const Problem *p) {
 
 static NamedCosts named_costs(const Problem *p, double cost_option) {
     return (NamedCosts){{{"least", cost(p)}, {"odd-even, no cache", naive_cost(p)}}};
+}
+
+// The histogram reads the keys, and each pass reads and writes them.
+static Cost tuned_cost(const Problem *p) {
+    Cost passes = cost(p);
+    passes.bytes = (4 + 8 * PASSES) * passes.items;
+    return sort_onesweep_fits() ? passes : radix_cost(p);
 }
 
 // Ascending, and the same keys: sums of their hashes agree whatever the order.
@@ -106,8 +114,11 @@ static const Workload sort = {
              .declines = naive_declines, .cost = naive_cost},
             {"oddeven", "The same in one team's shared memory, with a barrier for each phase.",
              sort_oddeven, .fixed_team = true, .declines = oddeven_declines},
-            {"tuned", "A radix sort: four passes, with keys ranked in shared memory.", sort_radix,
+            {"radix", "A radix sort: four passes, with keys ranked in shared memory.", sort_radix,
              .fixed_team = true, .primitives = true, .cost = radix_cost},
+            {"tuned",
+             "Onesweep: one histogram, and a scan by decoupled look-back within each pass.",
+             sort_tuned, .fixed_team = true, .primitives = true, .cost = tuned_cost},
         },
     .audit = audit,
     .cost_notes =
