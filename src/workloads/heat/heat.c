@@ -42,6 +42,7 @@ static Arrays arrays(const Problem *p) {
         [NEXT] = {"next", F64, SCRATCH, p->n, p->n},
         [PIN_COLUMNS] = {"pin_columns", I32, TABLE, ARC_CELLS},
         [ROW_PINS] = {"row_pins", I32, TABLE, p->n + 1},
+        [PIN_ROWS] = {"pin_rows", I32, TABLE, ARC_CELLS},
     }};
 }
 
@@ -50,6 +51,8 @@ static double fill(const Problem *p, int array, int64_t index) {
         return 0;
     if (array == PIN_COLUMNS)
         return (double)arc_cell(p->n, ARC_CELLS - 1 - (int)index).column;
+    if (array == PIN_ROWS)
+        return (double)arc_cell(p->n, ARC_CELLS - 1 - (int)index).row;
     int above = 0; // the arc's cells above row `index`, by bisection
     for (int most = ARC_CELLS; above < most;) {
         const int middle = (above + most) / 2;
@@ -66,11 +69,19 @@ static Cost cost(const Problem *p) {
     return (Cost){6 * cells, 16 * n * n * steps, cells, F64};
 }
 
-static Cost tuned_cost(const Problem *p) {
+static Cost cost_in_passes(const Problem *p, int steps_a_pass) {
     Cost fewer_passes = cost(p);
     fewer_passes.bytes =
-        16 * (double)p->n * (double)p->n * (double)pieces_of(p->steps, STEPS_A_PASS);
+        16 * (double)p->n * (double)p->n * (double)pieces_of(p->steps, steps_a_pass);
     return fewer_passes;
+}
+
+static Cost temporal_cost(const Problem *p) {
+    return cost_in_passes(p, TEMPORAL_STEPS);
+}
+
+static Cost tuned_cost(const Problem *p) {
+    return cost_in_passes(p, SHUFFLED_STEPS);
 }
 
 // The part of the plate that can reach one cell within the steps.
@@ -178,8 +189,10 @@ static const Workload heat = {
             {"naive", "A thread for each cell, and a pass over memory for each step.", heat_naive},
             {"strips", "Thread coarsening: a strip of a column a thread, all its loads in flight.",
              heat_strips},
-            {"tuned", "Temporal blocking: eight steps in each pass over memory, in registers.",
-             heat_tuned, .fixed_team = true, .cost = tuned_cost},
+            {"temporal", "Temporal blocking: eight steps in each pass over memory, in registers.",
+             heat_temporal, .fixed_team = true, .cost = temporal_cost},
+            {"tuned", "Warp shuffles replace the barriers, and a pass makes twelve steps.",
+             heat_tuned, .fixed_team = true, .primitives = true, .cost = tuned_cost},
         },
     .tolerance = 8 * DBL_EPSILON,
     .expect = expect,

@@ -8,21 +8,22 @@
 #include "workload.h"
 
 // The arc's cells are a table, in order of rows: those of row i are in columns
-// pin_columns[row_pins[i]] up to, but not including, pin_columns[row_pins[i + 1]].
-enum { GRID, NEXT, PIN_COLUMNS, ROW_PINS }; // arrays
+// pin_columns[row_pins[i]] up to, but not including, pin_columns[row_pins[i + 1]]. pin_rows has
+// the row of each.
+enum { GRID, NEXT, PIN_COLUMNS, ROW_PINS, PIN_ROWS }; // arrays
 
 enum { ARC_CELLS = 315 };
-enum { STEPS_A_PASS = 8 }; // of the tuned variant
+enum { TEMPORAL_STEPS = 8, SHUFFLED_STEPS = 12 }; // in a pass of `temporal`, and of `tuned`
 
 #define WALL_HEAT 25.0
 #define ARC_HEAT 100.0
 
 INLINE double diffuse(double cell, double above, double below, double left, double right) {
-    // `below` comes last: in the tuned variant it is the value that arrives last.
+    // `below` comes last: in the temporal variant it is the value that arrives last.
     return fma(0.125, below, fma(0.125, above + (left + right), 0.5 * cell));
 }
 
-// One step of the `strips` variant.
-void heat_strips_step(Problem *p, int width);
+// Makes the steps in passes of `most` at a time. A last single step is one of `strips`.
+void heat_in_passes(Problem *p, int most, void (*pass)(Problem *p, int steps));
 
-Kernel heat_naive, heat_strips, heat_tuned;
+Kernel heat_naive, heat_strips, heat_temporal, heat_tuned;

@@ -54,7 +54,7 @@ INLINE void update_strip(const double *restrict grid, double *restrict next, int
     }
 }
 
-void heat_strips_step(Problem *p, int width) {
+static void heat_strips_step(Problem *p, int width) {
     pin(p, p->block);
     const double *grid = p->array[GRID];
     double *next = p->array[NEXT];
@@ -87,4 +87,13 @@ void heat_strips_step(Problem *p, int width) {
 void heat_strips(Problem *p) {
     for (int64_t step = 0; step < p->steps; step++)
         heat_strips_step(p, TEAM_WIDTH(p->block));
+}
+
+void heat_in_passes(Problem *p, int most, void (*pass)(Problem *p, int steps)) {
+    for (int64_t left = p->steps; left > 0; left -= most) {
+        if (left == 1)
+            heat_strips_step(p, TEAM_WIDTH(128));
+        else
+            pass(p, (int)smaller(left, most));
+    }
 }

@@ -1,161 +1,104 @@
-// Temporal blocking: several steps in each pass over memory. A team walks down a strip of the plate
-// as a pipeline with a level for each step. Each level holds its last two rows in registers.
+// Temporal blocking with warp shuffles. As in temporal.c, a strip of the plate flows through a
+// pipeline with a level for each step. But here a strip belongs to one warp, whose lanes pass their
+// edge cells by shuffles, so nothing waits at a barrier, and there is room for twelve levels.
 //
-//   load row i -> row i - 1 of step 1 -> row i - 2 of step 2 -> ... -> store row i - 8 of step 8
+//   global memory --cp.async--> ring of rows --> level 0 --> ... --> level 11 --> global memory
+//                               (shared)         (registers: OWN columns in each lane)
 //
-// What a cell knows spreads one cell a step, so a strip has a halo of STEPS_A_PASS cells on every
-// side, and only its middle is stored.
-#include "heat.h"
+// pipeline.h walks the rows. This file cuts the plate into strips, and those into parts.
+#include "pipeline.h"
 
-enum {
-    WIDTH = TEAM_WIDTH(128),
-    OWN = GPU_OR_CPU(2, 256), // neighbouring columns that a thread holds
-    STRIP = WIDTH * OWN,
-    STORED = STRIP - 2 * STEPS_A_PASS,
-};
+#include "hardware.h"
 
 typedef struct {
-    const double *grid;
-    double *next;
-    const int32_t *pin_columns, *row_pins;
-    int n;
-    int top, bottom, left; // the rows [top, bottom) and the STORED columns from `left` are stored
-} Strip;
+    int top, bottom;
+} Rows;
 
-// Each thread's outermost cells, for its neighbours. Even and odd rows take turns, so that one
-// barrier a row is enough.
-typedef struct {
-    double first[2][STEPS_A_PASS][WIDTH], last[2][STEPS_A_PASS][WIDTH];
-} Edges;
-
-// Most strips touch neither the border nor the arc, and skip all that `careful` guards.
-INLINE bool needs_care(const Strip *strip) {
-    const int top = strip->top - STEPS_A_PASS, bottom = strip->bottom + STEPS_A_PASS;
-    const int left = strip->left - STEPS_A_PASS;
-    if (top <= 0 || left <= 0 || bottom >= strip->n - 1 || left + STRIP >= strip->n)
-        return true;
-    bool pinned = false;
-    for (int k = strip->row_pins[top]; k < strip->row_pins[bottom]; k++)
-        pinned |= strip->pin_columns[k] >= left && strip->pin_columns[k] < left + STRIP;
-    return pinned;
-}
-
-INLINE void load_row(double row[OWN], const Strip *strip, int i, int column, bool careful) {
-    const int n = strip->n;
-    SIMD_FOR (int c = 0; c < OWN; c++) {
-        const bool inside = !careful || (i >= 0 && i < n && column + c >= 0 && column + c < n);
-        row[c] = inside ? strip->grid[(int64_t)i * n + column + c] : 0;
+// Those of `rows` that the plate's top, the arc or the plate's bottom can reach within a pass.
+INLINE Rows rows_near_pins(const Strip *strip, const int32_t *pin_rows, Rows rows) {
+    const int first = (int)larger(rows.top - HALO, 0),
+              end = (int)smaller(rows.bottom + HALO, strip->n);
+    int highest = first == 0 ? 0 : end == strip->n ? end - 1 : INT32_MAX;
+    int lowest = end == strip->n ? end - 1 : first == 0 ? 0 : -1;
+#pragma GCC unroll 4
+    for (int k = strip->row_pins[first]; k < strip->row_pins[end]; k++) {
+        const bool inside = (unsigned)(strip->pin_columns[k] - strip->left) < STRIP;
+        const int row = pin_rows[k];
+        highest = inside && row < highest ? row : highest;
+        lowest = inside && row > lowest ? row : lowest;
     }
+    if (lowest < 0)
+        return (Rows){rows.bottom, rows.bottom};
+    return (Rows){(int)larger(highest - HALO, rows.top),
+                  (int)smaller(lowest + HALO + 1, rows.bottom)};
 }
 
-INLINE void store_row(const double row[OWN], const Strip *strip, int i, int column) {
-    const int end = (int)smaller(strip->left + STORED, strip->n);
-    SIMD_FOR (int c = 0; c < OWN; c++)
-        if (column + c >= strip->left && column + c < end)
-            strip->next[(int64_t)i * strip->n + column + c] = row[c];
-}
+// Looking out for pins triples the cost of a row, so the rows near them are a part of their own.
+// Most strips have only a first part.
+enum { ABOVE_PINS, NEAR_PINS, BELOW_PINS, PARTS };
 
-INLINE void pin_row(double row[OWN], const Strip *strip, int i, int column) {
-    SIMD_FOR (int c = 0; c < OWN; c++)
-        row[c] = column + c == 0 ? WALL_HEAT : column + c == strip->n - 1 ? 0 : row[c];
-    if (i < 0 || i >= strip->n)
+INLINE void walk_part(SharedMemory *shared, Strip strip, const int32_t *pin_rows, Rows rows,
+                      int part, int steps) {
+    const Rows near = rows_near_pins(&strip, pin_rows, rows);
+    const int top = part == ABOVE_PINS ? rows.top : part == NEAR_PINS ? near.top : near.bottom;
+    const int bottom = part == ABOVE_PINS  ? near.top
+                       : part == NEAR_PINS ? near.bottom
+                                           : rows.bottom;
+    const bool walls = strip.left <= 0 || strip.left + STRIP >= strip.n;
+    if (top == bottom)
         return;
-    for (int k = strip->row_pins[i]; k < strip->row_pins[i + 1]; k++) {
-        const int pinned = strip->pin_columns[k] - column;
-        SIMD_FOR (int c = 0; c < OWN; c++)
-            row[c] = c == pinned ? ARC_HEAT : row[c];
-    }
+    if (part != NEAR_PINS && !walls && steps == LEVELS)
+        walk_rows(shared, strip, top, bottom, (Care){.steps = LEVELS});
+    else if (part != NEAR_PINS)
+        walk_rows(shared, strip, top, bottom, (Care){.steps = steps, .walls = true});
+    else
+        walk_rows(shared, strip, top, bottom, (Care){.steps = steps, .walls = true, .pins = true});
 }
 
-INLINE void clear_border(double row[OWN], int n, int i, int column) {
-    SIMD_FOR (int c = 0; c < OWN; c++)
-        row[c] = i <= 0 || i >= n - 1 || column + c <= 0 || column + c >= n - 1 ? 0 : row[c];
+// Strips go band by band, so that neighbours find their shared halos in the L2 cache. But those
+// along the walls take longer, and so come first.
+INLINE int place_of_strip(int s, int across, int down) {
+    if (across <= 2)
+        return s;
+    if (s < 2 * down)
+        return s / 2 * across + s % 2 * (across - 1);
+    s -= 2 * down;
+    return s / (across - 2) * across + 1 + s % (across - 2);
 }
 
-// Takes in `row`, and turns it into the next step's row above it. `middle` has room for a
-// neighbour's cell at each end.
-INLINE void advance_level(double above[OWN], double middle[OWN + 2], double row[OWN]) {
-    double made[OWN];
-    SIMD_FOR (int c = 0; c < OWN; c++)
-        made[c] = diffuse(middle[c + 1], above[c], row[c], middle[c], middle[c + 2]);
-    SIMD_FOR (int c = 0; c < OWN; c++) {
-        above[c] = middle[c + 1];
-        middle[c + 1] = row[c];
-        row[c] = made[c];
-    }
-}
-
-INLINE void walk_strip(const Strip *strip, Edges *edges, int steps, bool careful) {
-    const int thread = omp_get_thread_num(), column = strip->left - STEPS_A_PASS + thread * OWN;
-    const int before = thread > 0 ? thread - 1 : 0,
-              after = thread < WIDTH - 1 ? thread + 1 : thread;
-    double above[STEPS_A_PASS][OWN] = {0}, middle[STEPS_A_PASS][OWN + 2] = {0}, row[OWN],
-           coming[OWN];
-    for (int level = 0; level < STEPS_A_PASS; level++)
-        edges->first[1][level][thread] = edges->last[1][level][thread] = 0;
-    load_row(coming, strip, strip->top - steps, column, careful);
-    for (int i = strip->top - steps, turn = 0; i < strip->bottom + steps; i++, turn ^= 1) {
-#pragma omp barrier
-        SIMD_FOR (int c = 0; c < OWN; c++)
-            row[c] = coming[c];
-        load_row(coming, strip, i + 1, column, careful); // in flight while this row is worked on
-        UNROLLED_FOR (int level = 0; level < STEPS_A_PASS; level++) {
-            if (level >= steps)
-                continue;
-            if (careful)
-                pin_row(row, strip, i - level, column);
-            middle[level][0] = edges->last[turn ^ 1][level][before];
-            middle[level][OWN + 1] = edges->first[turn ^ 1][level][after];
-            edges->first[turn][level][thread] = row[0];
-            edges->last[turn][level][thread] = row[OWN - 1];
-            advance_level(above[level], middle[level], row);
-            if (careful)
-                clear_border(row, strip->n, i - level - 1, column);
-        }
-        if (i - steps >= strip->top)
-            store_row(row, strip, i - steps, column);
-    }
+// Tall strips waste less on their halos, but many waves of them share the work out better.
+static int strip_height(int n, int across) {
+    enum { RESIDENT = 8, MOST_WAVES = 12, USUAL = 10 * HALO, LOWEST = GPU_OR_CPU(2, 8) * HALO };
+    const int64_t resident = resident_teams(RESIDENT);
+    const int64_t waves = smaller(MOST_WAVES, pieces_of((int64_t)n * across, resident * USUAL));
+    return (int)larger(LOWEST, pieces_of(n, larger(1, waves * resident / across)));
 }
 
 static void pass_over_memory(Problem *p, int steps) {
     const double *grid = p->array[GRID];
     double *next = p->array[NEXT];
     const int32_t *pin_columns = p->array[PIN_COLUMNS], *row_pins = p->array[ROW_PINS];
-    // Tall strips waste less on their overlap, but a small plate needs more of them to fill a GPU.
-    const int n = (int)p->n, height = n >= 8000 ? 256 : 64;
-    const int across = (int)pieces_of(n, STORED), strips = across * (int)pieces_of(n, height);
-#pragma omp target teams distribute dist_schedule(static, 1) num_teams(team_count(strips)) \
-    thread_limit(WIDTH)
-    for (int s = 0; s < strips; s++) {
-        Edges edges;
+    const int32_t *pin_rows = p->array[PIN_ROWS];
+    const int n = (int)p->n, across = (int)pieces_of(n, STORED), height = strip_height(n, across);
+    const int down = (int)pieces_of(n, height), strips = across * down;
+#pragma omp target teams distribute dist_schedule(static, PARTS) num_teams(team_count(strips)) \
+    thread_limit(WARP)
+    for (int piece = 0; piece < strips * PARTS; piece++) {
+        SharedMemory shared;
 #pragma omp parallel
-        if (team_has_width(WIDTH)) {
+        if (team_has_width(WARP)) {
             note_team();
-            const int top = s / across * height;
-            const Strip strip = {grid,
-                                 next,
-                                 pin_columns,
-                                 row_pins,
-                                 n,
-                                 top,
-                                 (int)smaller(top + height, n),
-                                 s % across * STORED};
-            if (needs_care(&strip))
-                walk_strip(&strip, &edges, steps, true);
-            else if (steps == STEPS_A_PASS) // as a constant, so that the levels have no branches
-                walk_strip(&strip, &edges, STEPS_A_PASS, false);
-            else
-                walk_strip(&strip, &edges, steps, false);
+            const int place = place_of_strip(piece / PARTS, across, down);
+            const int top = place / across * height, left = place % across * STORED - HALO;
+            const int column = left + (int)team_thread();
+            walk_part(&shared,
+                      (Strip){grid + column, next + column, pin_columns, row_pins, n, left},
+                      pin_rows, (Rows){top, (int)smaller(top + height, n)}, piece % PARTS, steps);
         }
     }
     swap_arrays(p, GRID, NEXT);
 }
 
 void heat_tuned(Problem *p) {
-    for (int64_t left = p->steps; left > 0; left -= STEPS_A_PASS) {
-        if (left == 1)
-            heat_strips_step(p, WIDTH);
-        else
-            pass_over_memory(p, (int)smaller(left, STEPS_A_PASS));
-    }
+    heat_in_passes(p, LEVELS, pass_over_memory);
 }
