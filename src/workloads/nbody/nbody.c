@@ -27,8 +27,10 @@ static void reference(Problem *p) {
 }
 
 static Arrays arrays(const Problem *p) {
-    return (Arrays){{[BODIES] = {"bodies", F64, UPDATED, p->n, FIELDS},
-                     [PULLS] = {"pulls", F64, SCRATCH, nbody_pull_rows(p->n), 2}}};
+    return (Arrays){
+        {[BODIES] = {"bodies", F64, UPDATED, p->n, FIELDS},
+         [PULLS] = {"pulls", F64, SCRATCH,
+                    larger(nbody_slice_count(p->n), nbody_block_count(p->n)) * p->n, 2}}};
 }
 
 static double fill(const Problem *p, int array, int64_t index) {
@@ -93,8 +95,10 @@ static const Workload nbody = {
              nbody_naive},
             {"tiled", "Tiling: several bodies a thread share each read from shared memory.",
              nbody_tiled},
-            {"tuned", "A refined reciprocal-root estimate replaces the root and the division.",
-             nbody_tuned, .primitives = true},
+            {"rsqrt", "A refined reciprocal-root estimate replaces the root and the division.",
+             nbody_rsqrt, .primitives = true},
+            {"tuned", "Newton's third law: each pair is worked out once, for both bodies.",
+             nbody_symmetric, .fixed_team = true, .primitives = true},
         },
     .expect = expect,
     .expect_cost = expect_cost,

@@ -20,10 +20,15 @@ enum { FIELDS = sizeof(Body) / sizeof(double) };
 
 #define TWICE_G 2e7 // the classic program applies each pair twice
 
+// Added to every |d|^2, this gives a pair at distance 0 a finite strength, times d = 0, with no
+// branch. It is lost in rounding for any distance over 1e-52.
+#define TINY 0x1p-400
+
 // Adds up each body's pulls, which come in `slices` parts, and moves it.
 void nbody_move(const Problem *p, int64_t slices);
 
-// The rows of the scratch array PULLS.
-int64_t nbody_pull_rows(int64_t n);
+// The parts that tiled.c makes, and that symmetric.c does.
+int64_t nbody_slice_count(int64_t n);
+int64_t nbody_block_count(int64_t n);
 
-Kernel nbody_naive, nbody_tiled, nbody_tuned;
+Kernel nbody_naive, nbody_tiled, nbody_rsqrt, nbody_symmetric;

@@ -6,10 +6,6 @@
 // TOGETHER of those in one turn, so a tile ends in massless bodies if need be.
 enum { OWN = GPU_OR_CPU(4, 4 * DOUBLES), TILE = 256, TOGETHER = GPU_OR_CPU(4, 1) };
 
-// Added to every |d|^2, this gives a pair at distance 0 a finite strength, times d = 0, with no
-// branch. It is lost in rounding for any distance over 1e-52.
-#define TINY 0x1p-400
-
 typedef struct {
     double x[TILE], y[TILE], mass[TILE];
 } Tile;
@@ -102,7 +98,7 @@ void nbody_tiled(Problem *p) {
 }
 
 // A kernel of its own, because a kernel gets the registers of its hungriest branch.
-void nbody_tuned(Problem *p) {
+void nbody_rsqrt(Problem *p) {
     const Body *bodies = p->array[BODIES];
     Pull *pulls = p->array[PULLS];
     const int width = TEAM_WIDTH(p->block);
@@ -121,6 +117,6 @@ void nbody_tuned(Problem *p) {
     }
 }
 
-int64_t nbody_pull_rows(int64_t n) {
-    return slice_count(n) * n;
+int64_t nbody_slice_count(int64_t n) {
+    return slice_count(n);
 }
