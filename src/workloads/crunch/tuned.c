@@ -3,6 +3,9 @@
 // launches the next; `tasks` creates all four and lets the dependencies order them.
 #include "crunch.h"
 
+#include "hardware.h"
+#include "spin_wait.h"
+
 // function_c reads a row as this many parts at once, which keeps more loads in flight.
 enum { IN_FLIGHT = 4 };
 
@@ -140,21 +143,43 @@ void crunch_tuned(Problem *p) {
     }
 }
 
-// Two host threads, one for each branch of the graph. A thread takes its newest task first, so
-// function_b, which heads the long branch, is created after function_a.
-//
-// On a CPU, LLVM's runtime leaves the threads of nested teams marked with their nesting level, and
-// aborts if they later meet a reduction at that level. The outer region moves it out of the way.
-void crunch_tasks(Problem *p) {
+// function_a is launched beside function_b. A thread takes its newest task first, so function_b,
+// which heads the long branch, is created second.
+static void run_graph(const Problem *p) {
     const int width = TEAM_WIDTH(p->block);
-#pragma omp parallel num_threads(1)
-#pragma omp parallel num_threads(2)
-#pragma omp single
     for (int64_t step = 0; step < p->steps; step++) {
         tuned_a(p->array[U], p->array[V], p->array[S], p->n);
         tuned_b(p->array[U], p->array[V], p->array[X], p->n, width);
         launch_c(p, width);
         tuned_d(p->array[S], p->array[X], p->array[Y], p->array[Z], p->n, width);
 #pragma omp taskwait
+    }
+}
+
+// A launch returns at once, so one host thread can keep the whole graph going. But the runtime
+// defers tasks only in a team of two or more. The second thread stands aside: if it took tasks too,
+// the two would pass each one back and forth, and meet at the driver's locks.
+static void run_graph_deferred(const Problem *p) {
+    _Alignas(128) int64_t finished = 0;
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 0) {
+        run_graph(p);
+        add_to_count(&finished, 1);
+    } else {
+        wait_for_count(&finished, 1);
+    }
+}
+
+void crunch_tasks(Problem *p) {
+    if (GPU_OR_CPU(false, true)) {
+        run_graph(p); // each kernel fills the cores, so there is nothing to gain by deferring it
+    } else if (runs_on_gpu()) {
+        run_graph_deferred(p);
+    } else {
+        // On a CPU, LLVM's runtime leaves the threads of nested teams marked with their nesting
+        // level, and aborts if they later meet a reduction at that level. This moves it out of the
+        // way.
+#pragma omp parallel num_threads(1)
+        run_graph_deferred(p);
     }
 }

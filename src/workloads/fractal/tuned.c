@@ -1,12 +1,46 @@
-// Loop unrolling with a deferred escape test, and cyclic scheduling for load balance.
+// Loop unrolling with a deferred escape test. An orbit that has left never comes back (infinity and
+// NaN count as outside), so one test after a batch of iterations is enough. Batches start short,
+// since most orbits leave early; the one in which an orbit leaves is searched by bisection.
+//
+//   try 4, 4, 12, 96, 96, ... until one fails; then 48, 24, 12, 6 within it; then one at a time
 #include "fractal.h"
 
-// A thread follows PIXELS neighbours at once, and a team takes a RUN of one row.
-enum { PIXELS = GPU_OR_CPU(1, 4 * DOUBLES), BATCH = 16, RUN = 1024 };
+// A thread follows PIXELS neighbours at once. A warp takes a squarish patch of a tile, whose orbits
+// are more alike than a row's, so that its lanes diverge less.
+enum {
+    PIXELS = GPU_OR_CPU(1, 4 * DOUBLES),
+    PATCH_COLUMNS = GPU_OR_CPU(8, PIXELS),
+    TILE_ROWS = 8,
+    TILE_COLUMNS = GPU_OR_CPU(64, 128),
+    LONG = GPU_OR_CPU(96, 24), // batches
+    SHORTEST = 6,
+};
 
 typedef struct {
     double x[PIXELS], y[PIXELS];
 } Orbits;
+
+typedef struct {
+    Orbits z; // all inside, after `made` iterations
+    double re, im[PIXELS];
+    int made, most; // the count of one of them is `most` or less
+} Search;
+
+// The same as `iterate`. Here y feeds two instructions in a row, so a GPU reads it from the
+// register file only once; an fma that must read three registers takes a cycle longer.
+INLINE void iterate_by_halves(double *x, double *y, double re, double half_im) {
+    const double rest = fma(-*y, *y, re), half_y = fma(*x, *y, half_im);
+    *x = fma(*x, *x, rest);
+    *y = half_y + half_y;
+}
+
+// Halving is exact, and so leaves the roundings as they are, unless something is subnormal.
+INLINE bool can_halve(const Search *search) {
+    bool exact = true;
+    UNROLLED_FOR (int k = 0; k < PIXELS; k++)
+        exact &= search->im[k] == 0 || fabs(search->im[k]) > 0x1p-900;
+    return exact;
+}
 
 INLINE bool all_inside(const Orbits *z) {
     int64_t inside = 0;
@@ -15,31 +49,66 @@ INLINE bool all_inside(const Orbits *z) {
     return inside == PIXELS;
 }
 
-// An orbit that has left never comes back (infinity and NaN count as outside), so one test after
-// a batch of iterations is enough. The batch in which an orbit leaves is made again, with tests.
-INLINE void count_iterations(int64_t counts[PIXELS], double re, const double im[PIXELS],
-                             int limit) {
-    Orbits z = {0};
-    int made = 0;
-    for (; made <= limit - BATCH; made += BATCH) {
-        Orbits ahead = z;
-        UNROLLED_FOR (int b = 0; b < BATCH; b++)
-            UNROLLED_FOR (int k = 0; k < PIXELS; k++)
-                iterate(&ahead.x[k], &ahead.y[k], re, im[k]);
-        if (!all_inside(&ahead))
-            break;
-        z = ahead;
+INLINE bool try_batch(Search *search, int batch) {
+    if (search->most - search->made < batch)
+        return false;
+    Orbits ahead = search->z;
+    UNROLLED_FOR (int b = 0; b < batch; b++)
+        UNROLLED_FOR (int k = 0; k < PIXELS; k++)
+            iterate_by_halves(&ahead.x[k], &ahead.y[k], search->re, search->im[k] / 2);
+    if (!all_inside(&ahead)) {
+        search->most = search->made + batch - 1;
+        return false;
     }
+    search->z = ahead;
+    search->made += batch;
+    return true;
+}
+
+INLINE void count_iterations(int64_t counts[PIXELS], Search search, int limit) {
+    search.most = can_halve(&search) ? limit : 0;
+    if (try_batch(&search, 4) && try_batch(&search, 4) && try_batch(&search, 12))
+#pragma GCC unroll 1
+        while (try_batch(&search, LONG)) {
+        }
+    UNROLLED_FOR (int batch = LONG / 2; batch >= SHORTEST; batch /= 2)
+        try_batch(&search, batch);
     UNROLLED_FOR (int k = 0; k < PIXELS; k++)
-        counts[k] = made;
-    for (int64_t inside = 1; made < limit && inside; made++) {
+        counts[k] = search.made;
+    Orbits *z = &search.z;
+#pragma GCC unroll 1
+    for (int64_t inside = 1; search.made < limit && inside; search.made++) {
         inside = 0;
         UNROLLED_FOR (int k = 0; k < PIXELS; k++) {
-            const int64_t stays = is_inside(z.x[k], z.y[k]);
+            const int64_t stays = is_inside(z->x[k], z->y[k]);
             counts[k] += stays;
             inside |= stays;
-            iterate(&z.x[k], &z.y[k], re, im[k]);
+            iterate(&z->x[k], &z->y[k], search.re, search.im[k]);
         }
+    }
+}
+
+typedef struct {
+    double left, bottom, pitch;
+    int n, limit;
+} Window;
+
+INLINE void count_tile(int32_t *counts, Window window, int first_i, int first_j) {
+#pragma GCC unroll 1
+    for (unsigned at = omp_get_thread_num() * PIXELS; at < TILE_ROWS * TILE_COLUMNS;
+         at += team_width() * PIXELS) {
+        const int i = first_i + at / PATCH_COLUMNS % TILE_ROWS;
+        const int j =
+            first_j + at / (PATCH_COLUMNS * TILE_ROWS) * PATCH_COLUMNS + at % PATCH_COLUMNS;
+        if (i >= window.n || j >= window.n)
+            continue;
+        Search search = {.re = fma(i, window.pitch, window.left)};
+        UNROLLED_FOR (int k = 0; k < PIXELS; k++)
+            search.im[k] = fma(j + k, window.pitch, window.bottom);
+        int64_t found[PIXELS];
+        count_iterations(found, search, window.limit);
+        for (int k = 0; k < PIXELS && j + k < window.n; k++)
+            counts[(int64_t)i * window.n + j + k] = (int32_t)found[k];
     }
 }
 
@@ -47,27 +116,18 @@ void fractal_tuned(Problem *p) {
     int32_t *counts = p->array[COUNTS];
     const int n = (int)p->n, limit = (int)p->option[ITERATIONS];
     const double left = p->option[LEFT], bottom = p->option[BOTTOM], pitch = p->option[SPAN] / n;
-    const int64_t runs_a_row = pieces_of(n, RUN), runs = n * runs_a_row;
+    const int across = (int)pieces_of(n, TILE_COLUMNS),
+              tiles = across * (int)pieces_of(n, TILE_ROWS);
     for (int64_t step = 0; step < p->steps; step++) {
-        // Rows differ greatly in work, so the runs are dealt out in turn.
-#pragma omp target teams distribute dist_schedule(static, 1) num_teams(team_count(runs)) \
+        // Tiles differ greatly in work, so for load balance they are dealt out in turn.
+#pragma omp target teams distribute dist_schedule(static, 1) num_teams(team_count(tiles)) \
     thread_limit(TEAM_WIDTH(p->block))
-        for (int64_t run = 0; run < runs; run++) {
+        for (int tile = 0; tile < tiles; tile++) {
 #pragma omp parallel
             {
                 note_team();
-                const int64_t i = run / runs_a_row;
-                const int begin = (int)(run % runs_a_row) * RUN, end = (int)smaller(begin + RUN, n);
-                for (int j = begin + omp_get_thread_num() * PIXELS; j < end;
-                     j += team_width() * PIXELS) {
-                    double im[PIXELS];
-                    int64_t found[PIXELS];
-                    UNROLLED_FOR (int k = 0; k < PIXELS; k++)
-                        im[k] = fma(j + k, pitch, bottom);
-                    count_iterations(found, fma((double)i, pitch, left), im, limit);
-                    for (int k = 0; k < PIXELS && j + k < end; k++)
-                        counts[i * n + j + k] = (int32_t)found[k];
-                }
+                count_tile(counts, (Window){left, bottom, pitch, n, limit},
+                           tile / across * TILE_ROWS, tile % across * TILE_COLUMNS);
             }
         }
     }
