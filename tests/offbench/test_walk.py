@@ -20,7 +20,7 @@ AFFORDABLE = {"host": 4e7, "sanitized": 5e6, "offload": 1e9}
 LARGEST_ON_GPU = {("sort", "naive"): 521}
 
 # Any size takes it seconds there, so it runs once, in test_gpu_shaped_kernels_cross_a_tile.
-SLOW_WHEN_EMULATED = {("sort", "tuned")}
+SLOW_WHEN_EMULATED = {("sort", "radix")}
 
 every_variant = pytest.mark.parametrize(
     ("workload", "variant"), [(name, each) for name in catalogue() for each in variant_names(name)]
@@ -134,10 +134,13 @@ def test_any_block_is_right_or_declined_and_the_granted_width_is_recorded(build,
         ("crunch", "tuned", {"size": 1025, "block": 3}),
         ("fractal", "tuned", {"size": 47, "block": 33}),
         ("heat", "strips", {"size": 67, "block": 33, "steps": 2}),
-        ("heat", "tuned", {"size": 241, "steps": 9}),
+        ("heat", "temporal", {"size": 241, "steps": 9}),
+        ("heat", "tuned", {"size": 105, "steps": 2}),
         ("matmul", "blocked", {"size": 33}),
         ("matmul", "registers", {"size": 129}),
+        ("matmul", "packed", {"size": 129, "type": ["f64", "f32", "i8"]}),
         ("matmul", "tuned", {"size": 129, "type": ["f64", "f32", "i8"]}),
+        ("sort", "radix", {"size": 16385}),
         ("sort", "tuned", {"size": 16385}),
         ("tiles", "tuned", {"size": 3, "rows": 16, "read": "col", "pad": [1, 2]}),
     ],
