@@ -1,0 +1,61 @@
+"""Every relative link in the README and under docs/ leads to a file, and to a heading in it."""
+
+import re
+from collections import Counter
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from markdown_it import MarkdownIt
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+@cache
+def tokens(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    seen = Counter()
+    for opening, inline in pairwise(tokens(page)):
+        if opening.type == "heading_open":
+            text = "".join(t.content for t in inline.children if t.type in ("text", "code_inline"))
+            anchor = re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-")
+            yield f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor
+            seen[anchor] += 1
+
+
+def resolves(page, link):
+    url = urlsplit(link)
+    if url.scheme or url.netloc:
+        return True
+    target = page.parent / unquote(url.path) if url.path else page
+    if url.fragment and target.suffix == ".md" and target.exists():
+        return unquote(url.fragment) in anchors(target)
+    return target.exists()
+
+
+def broken_links(page):
+    spans = (child for token in tokens(page) for child in token.children or ())
+    links = (span.attrs.get("href") or span.attrs.get("src") for span in spans)
+    return [link for link in links if link and not resolves(page, link)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_resolve(page):
+    assert broken_links(page) == []
+
+
+def test_a_broken_link_is_found(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "# A `b`, c\n# A b c\n```\n# code\n[a](code.md)\n```\n"
+        "[a](#a-b-c) [a](page.md#a-b-c-1) [a](https://example.org/none) [a](.)\n"
+        "[a](#code) [a](none.md#a-b-c) ![a](none.png)\n"
+    )
+    assert broken_links(page) == ["#code", "none.md#a-b-c", "none.png"]
