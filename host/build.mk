@@ -4,10 +4,10 @@ gprof: ## build/gprof/offbench, sequential and built with -pg
 likwid: ## build/likwid/offbench, with a marker region for each function
 sanitized: ## build/sanitized/offbench, under AddressSanitizer and UBSan
 
-host_SOURCES := host/device.c
-sanitized_SOURCES := host/device.c
+host_SOURCES := host/device.c host/gcc_teams.c
+sanitized_SOURCES := $(host_SOURCES)
 gprof_SOURCES := host/device.c host/serial/omp.c
-likwid_SOURCES := host/device.c host/markers.c
+likwid_SOURCES := $(host_SOURCES) host/markers.c
 
 number_crunching: ## the sequential crunch, in the project's root
 	+@$(call build,host,$(BUILD)/host/classic-reference) && cp $(BUILD)/host/classic-reference $@

@@ -71,9 +71,8 @@ void require_stacks(void) {
              own_stack_bytes() < LEAST_STACK ? "ulimit -s" : "OMP_STACKSIZE");
 }
 
-// GCC's runtime starts new threads for every kernel, and each would inherit the primary's CPUs.
 static bool offbench_binds(void) {
-#if defined(KMP_VERSION_MAJOR) && !defined(OFFBENCH_EMULATED)
+#if defined(_OPENMP) && !defined(OFFBENCH_EMULATED)
     return !getenv("OMP_PROC_BIND") && !getenv("OMP_PLACES") && !getenv("KMP_AFFINITY") &&
            !getenv("GOMP_CPU_AFFINITY") && !getenv("KMP_HW_SUBSET") &&
            CPU_COUNT(&STARTED->cpus) >= cpu_thread_limit();

@@ -59,9 +59,8 @@ INLINE void trace_start(Span *span, int64_t piece) {
 
 INLINE void trace_end(Span *span) {
     if (omp_get_thread_num() == 0) {
-        const int64_t now = clock_ns();
 #pragma omp atomic write
-        span->end = now;
+        span->end = clock_ns();
     }
 }
 

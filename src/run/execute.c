@@ -41,15 +41,6 @@ static void skip_lap(Stopwatch *watch) {
     watch->since = seconds_now();
 }
 
-// With GCC 12's runtime, a `target nowait` outside any parallel region leaves the thread pool in a
-// state in which a later parallel loop may hang. A region of one thread avoids that.
-static void call(Kernel *kernel, Problem *problem) {
-#if !defined(__clang__)
-#pragma omp parallel num_threads(1)
-#endif
-    kernel(problem);
-}
-
 static void compute(Stopwatch *watch, const Point *point, Storage *storage, int64_t first_step,
                     int64_t steps) {
     Problem problem = storage_kernel_problem(storage, point);
@@ -57,7 +48,7 @@ static void compute(Stopwatch *watch, const Point *point, Storage *storage, int6
     problem.steps = steps;
     watchdog_enter_variant(watch->since);
     skip_lap(watch);
-    call(point->variant.run, &problem);
+    point->variant.run(&problem);
     lap(watch, COMPUTE);
     watchdog_leave_variant(watch->since);
     storage_follow(storage, &problem);
@@ -143,7 +134,7 @@ void execute_other(Kernel *kernel, const Problem *start, Storage *storage) {
     storage_poison_device(storage);
     storage_upload(storage, UPLOADED);
     Problem problem = *start;
-    call(kernel, &problem);
+    kernel(&problem);
     storage_follow(storage, &problem);
     damage_search_device(storage);
 }

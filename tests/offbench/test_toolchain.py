@@ -107,3 +107,12 @@ def test_gcc_builds_the_host_program_and_a_bad_cuda_does_not_stop_it(tmp_path):
         offbench.passes(workload, variant="all", size=[17, 67], steps=2)
     for _ in range(10):  # GCC's runtime has hung after a nowait kernel, in one run of three
         offbench("run", "crunch", "--size", "17,67", "--repeats", 1, timeout=60)
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="no gcc")
+def test_with_gcc_each_team_runs_once_and_every_thread_takes_some(tmp_path):
+    sources = (ROOT / "tests/offbench/teams_side_by_side.c", ROOT / "host/gcc_teams.c")
+    flags = ("-fopenmp", "-foffload=disable", "-D_GNU_SOURCE", f"-I{ROOT}/src/include")
+    done = execute("gcc", *flags, f"-I{ROOT}/host", *sources, "-ldl", "-o", tmp_path / "teams")
+    assert done.returncode == 0, done.stderr
+    assert execute(tmp_path / "teams").stdout.split() == [str(sum(range(10))), "3"]
