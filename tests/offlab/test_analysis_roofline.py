@@ -310,3 +310,10 @@ def test_a_disturbed_measurement_gives_no_advice_on_the_kernel(work):
     advice = placed(run(seconds=9e-3, spread=0.8, **work), ROOFS).advice
     assert "is left" not in advice
     assert "spread of 80%" in advice
+
+
+def test_a_run_in_a_wider_precision_keeps_the_name_of_its_data():
+    wide = {"precision": "f64", "matrix_units": True, "flops": 5e10}
+    stored = [run("matmul", params={"type": kind}, **wide) for kind in ("f32", "f64")]
+    found = placements(points(stored), ROOFS)
+    assert [each.label for each in found] == ["matmul f32 tuned", "matmul f64 tuned"]

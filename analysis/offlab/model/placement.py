@@ -48,9 +48,8 @@ class Placement:
 
 
 def family_of(record: Record) -> str:
-    """The workload, with its precision where an option chooses that, and any loaded data."""
-    chosen = record.precision and record.precision in record.params.values()
-    name = f"{record.workload} {record.precision}" if chosen else record.workload
+    """The workload, with its type where an option chooses that, and any loaded data."""
+    name = f"{record.workload} {record.chosen_type}" if record.chosen_type else record.workload
     return " ".join([name, *(f"({words})" for words in data_text(record.loaded))])
 
 

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct, field
 SCHEMA = 1
 CEILINGS = "ceilings"  # the workload of the records of `offbench ceilings`
 COMMON_PARAMETERS = ("size", "steps", "block", "seed", "threads")  # the rest are a workload's own
+TYPES = ("f64", "f32", "i64", "i32", "i8")
 LARGEST = 1e100  # products and ratios of such numbers stay finite
 
 Amount = Annotated[float, Meta(ge=0, le=LARGEST)]
@@ -210,6 +211,11 @@ class Record(Struct, tag_field="status", kw_only=True, gc=False):
     @property
     def steps(self) -> int:
         return int(self.params.get("steps") or 1)
+
+    @property
+    def chosen_type(self) -> str | None:
+        """The data's, where an option chooses it. A variant's `precision` may be wider."""
+        return next((name for name in TYPES if name in self.params.values()), None)
 
     @property
     def is_profile(self) -> bool:

@@ -20,14 +20,16 @@ from offlab.words import (
 
 
 def best_points(results: Results, workloads: Iterable[str]) -> Iterator[tuple[str, Point]]:
-    """For each workload, precision and input, the fastest point of each machine's every place."""
+    """For each workload, type and input, the fastest point of each machine's every place."""
     for workload in workloads:
         cases = results.workloads[workload]
         points = resident(point for case in cases for point in results.cases[case])
-        several = len({point.record.precision for point in points}) > 1
-        problems = group(points, lambda point: (point.record.precision, point.case.loaded))
-        for (precision, loaded), members in problems.items():
-            name = ", ".join([workload + f" {precision}" * several, *data_text(loaded)])
+        problems = group(
+            points, lambda p: (p.record.chosen_type or p.record.precision, p.case.loaded)
+        )
+        several = len({kind for kind, _ in problems}) > 1
+        for (kind, loaded), members in problems.items():
+            name = ", ".join([workload + f" {kind}" * several, *data_text(loaded)])
             for rivals in group(members, lambda p: (p.machine, p.place.kind)).values():
                 beyond_cache = [p for p in rivals if not p.record.fits_in_cache]
                 yield name, fastest(beyond_cache or rivals)
