@@ -106,6 +106,20 @@ int cuModuleGetGlobal_v2(void **address, size_t *bytes, void *module, const char
     return 0;
 }
 
+static int allowed_shared_bytes = 48 << 10;
+
+int cuFuncSetAttribute(void *kernel, int attribute, int value) {
+    allowed_shared_bytes = value;
+    return 0;
+}
+
+int cuLaunchKernel(void *kernel, int teams, int teams_y, int teams_z, int threads, int threads_y,
+                   int threads_z, int shared_bytes) {
+    if (shared_bytes > 48 << 10)
+        fprintf(stderr, "mock: %s\n", shared_bytes > allowed_shared_bytes ? "refused" : "opted in");
+    return 0;
+}
+
 // The OpenMP runtime wants all of these to exist.
 static int succeed(void) {
     return 0;
@@ -116,14 +130,14 @@ int SUCCEEDS(cuCtxEnablePeerAccess), SUCCEEDS(cuCtxGetLimit), SUCCEEDS(cuCtxSetL
     SUCCEEDS(cuDeviceCanAccessPeer), SUCCEEDS(cuDevicePrimaryCtxGetState),
     SUCCEEDS(cuDevicePrimaryCtxRelease_v2), SUCCEEDS(cuDevicePrimaryCtxSetFlags_v2),
     SUCCEEDS(cuEventCreate), SUCCEEDS(cuEventDestroy), SUCCEEDS(cuEventRecord),
-    SUCCEEDS(cuEventSynchronize), SUCCEEDS(cuFuncGetAttribute), SUCCEEDS(cuLaunchKernel),
-    SUCCEEDS(cuMemAddressFree), SUCCEEDS(cuMemAddressReserve), SUCCEEDS(cuMemAllocAsync),
-    SUCCEEDS(cuMemAllocHost_v2), SUCCEEDS(cuMemAllocManaged), SUCCEEDS(cuMemCreate),
-    SUCCEEDS(cuMemFreeAsync), SUCCEEDS(cuMemFreeHost), SUCCEEDS(cuMemFree_v2),
-    SUCCEEDS(cuMemGetAllocationGranularity), SUCCEEDS(cuMemGetInfo), SUCCEEDS(cuMemGetInfo_v2),
-    SUCCEEDS(cuMemHostRegister_v2), SUCCEEDS(cuMemHostUnregister), SUCCEEDS(cuMemMap),
-    SUCCEEDS(cuMemRelease), SUCCEEDS(cuMemSetAccess), SUCCEEDS(cuMemUnmap),
-    SUCCEEDS(cuMemcpyDtoDAsync_v2), SUCCEEDS(cuMemcpyDtoH_v2), SUCCEEDS(cuMemcpyHtoDAsync_v2),
-    SUCCEEDS(cuMemcpyHtoD_v2), SUCCEEDS(cuMemcpyPeerAsync), SUCCEEDS(cuModuleLoadDataEx),
-    SUCCEEDS(cuModuleUnload), SUCCEEDS(cuStreamCreate), SUCCEEDS(cuStreamDestroy_v2),
-    SUCCEEDS(cuStreamQuery), SUCCEEDS(cuStreamSynchronize), SUCCEEDS(cuStreamWaitEvent);
+    SUCCEEDS(cuEventSynchronize), SUCCEEDS(cuFuncGetAttribute), SUCCEEDS(cuMemAddressFree),
+    SUCCEEDS(cuMemAddressReserve), SUCCEEDS(cuMemAllocAsync), SUCCEEDS(cuMemAllocHost_v2),
+    SUCCEEDS(cuMemAllocManaged), SUCCEEDS(cuMemCreate), SUCCEEDS(cuMemFreeAsync),
+    SUCCEEDS(cuMemFreeHost), SUCCEEDS(cuMemFree_v2), SUCCEEDS(cuMemGetAllocationGranularity),
+    SUCCEEDS(cuMemGetInfo), SUCCEEDS(cuMemGetInfo_v2), SUCCEEDS(cuMemHostRegister_v2),
+    SUCCEEDS(cuMemHostUnregister), SUCCEEDS(cuMemMap), SUCCEEDS(cuMemRelease),
+    SUCCEEDS(cuMemSetAccess), SUCCEEDS(cuMemUnmap), SUCCEEDS(cuMemcpyDtoDAsync_v2),
+    SUCCEEDS(cuMemcpyDtoH_v2), SUCCEEDS(cuMemcpyHtoDAsync_v2), SUCCEEDS(cuMemcpyHtoD_v2),
+    SUCCEEDS(cuMemcpyPeerAsync), SUCCEEDS(cuModuleLoadDataEx), SUCCEEDS(cuModuleUnload),
+    SUCCEEDS(cuStreamCreate), SUCCEEDS(cuStreamDestroy_v2), SUCCEEDS(cuStreamQuery),
+    SUCCEEDS(cuStreamSynchronize), SUCCEEDS(cuStreamWaitEvent);

@@ -3,7 +3,7 @@
 import ctypes
 
 import pytest
-from driver import HERE, MACHINE, built, c_compiler, execute
+from driver import HERE, MACHINE, WRONG, built, c_compiler, execute
 
 COMMANDS = [("run", "saxpy", "--size", 100, "--json"), ("hello",), ("ceilings", "--json")]
 
@@ -69,6 +69,14 @@ def test_the_record_names_the_card_that_ran(mock_driver, served, cards, more):
         "GPU-10111213-1415-1617-1819-1a1b1c1d1e1f",
         "0000:3B:00.0",
     ]
+
+
+def test_a_kernel_is_opted_in_to_more_than_48_kb_of_shared_memory(mock_driver, served):
+    """The mock's kernels do nothing, so the point fails."""
+    env = mock_driver | {"MOCK_CARDS": served}
+    said = built("offload")("run", "sort", "--size", 100, env=env, status=WRONG).stderr
+    assert "mock: opted in" in said
+    assert "mock: refused" not in said
 
 
 def test_a_busy_card_is_not_told_to_rebuild(mock_driver, served):
