@@ -12,6 +12,11 @@
 #define TEAM_WIDTH(threads) 1
 #define SIMD_FOR _Pragma("omp simd") for
 #define REGISTER_FOR for
+#if defined(__clang__)
+#define LANE_FOR UNROLLED_FOR
+#else
+#define LANE_FOR for // GCC vectorises the loop, but not its unrolled form
+#endif
 #define REGISTERS_AT_MOST(count)
 
 #if defined(__AVX512F__)

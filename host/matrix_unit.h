@@ -12,7 +12,7 @@ enum {
     B_GROUP = BLOCK_VECTORS * TOTALS,
     B_RUN = 1,
 
-    // Two stages and the accumulators fit in a core's second-level cache.
+    // Two slices and the accumulators fit in a core's second-level cache.
     TILE_ROWS = VECTOR_BYTES == 64 ? 192 : 144,
     TILE_COLUMNS = VECTOR_BYTES == 64 ? 192 : 128,
     SLICE_DEPTH = 64,
@@ -48,27 +48,49 @@ INLINE void load_operands(Operands *operands, const RawVector *a, const RawVecto
     *operands = (Operands){(const Element *)a, (const Element *)b};
 }
 
+// While it multiplies one slice, each block prefetches its share of the slice that follows.
+enum {
+    CACHE_LINE = 64,
+    BLOCKS = TILE_ROWS / A_GROUP * (TILE_COLUMNS / B_GROUP),
+    A_BYTES = TILE_ROWS * SLICE_DEPTH * sizeof(Element),
+    B_BYTES = TILE_COLUMNS * SLICE_DEPTH * sizeof(Element),
+};
+
+INLINE void prefetch_share(const Element *slice, int slice_bytes, int block) {
+    enum { READ = 0, INTO_L2 = 2 };
+    const int share = (int)round_up(pieces_of(slice_bytes, BLOCKS), CACHE_LINE);
+    UNROLLED_FOR (int byte = 0; byte < share; byte += CACHE_LINE)
+        __builtin_prefetch((const char *)slice + slice_bytes + block * share + byte, READ, INTO_L2);
+}
+
 INLINE void multiply_block(Accumulators *accumulators, int top, int left, const Element *a,
                            const Elements *b) {
-    Totals block[A_GROUP][BLOCK_VECTORS];
-    UNROLLED_FOR (int i = 0; i < A_GROUP; i++)
-        UNROLLED_FOR (int v = 0; v < BLOCK_VECTORS; v++)
-            block[i][v] = ((Totals *)&accumulators->at[top + i][left])[v];
+    Totals block[A_GROUP][BLOCK_VECTORS] = {0};
 #pragma GCC unroll 4
-    for (int k = 0; k < SLICE_DEPTH; k++, a += A_GROUP, b += BLOCK_VECTORS)
+    for (int k = 0; k < SLICE_DEPTH; k++, a += A_GROUP, b += BLOCK_VECTORS) {
+        __builtin_prefetch(a + 16 * A_GROUP); // B's panel stays in the L1 cache, and A streams by
         UNROLLED_FOR (int i = 0; i < A_GROUP; i++)
             UNROLLED_FOR (int v = 0; v < BLOCK_VECTORS; v++)
                 block[i][v] += (Total)a[i] * __builtin_convertvector(b[v], Totals);
+    }
     UNROLLED_FOR (int i = 0; i < A_GROUP; i++)
         UNROLLED_FOR (int v = 0; v < BLOCK_VECTORS; v++)
-            ((Totals *)&accumulators->at[top + i][left])[v] = block[i][v];
+            ((Totals *)&accumulators->at[top + i][left])[v] += block[i][v];
 }
 
-static inline void multiply_add(Accumulators *accumulators, const Operands *operands) {
-    for (int left = 0; left < TILE_COLUMNS; left += B_GROUP)
-        for (int top = 0; top < TILE_ROWS; top += A_GROUP)
+static inline void multiply_add_corner(Accumulators *accumulators, const Operands *operands,
+                                       int rows, int columns) {
+    for (int left = 0, block = 0; left < smaller(columns, TILE_COLUMNS); left += B_GROUP)
+        for (int top = 0; top < smaller(rows, TILE_ROWS); top += A_GROUP, block++) {
+            prefetch_share(operands->a, A_BYTES, block);
+            prefetch_share(operands->b, B_BYTES, block);
             multiply_block(accumulators, top, left, operands->a + top * SLICE_DEPTH,
                            (const Elements *)(operands->b + left * SLICE_DEPTH));
+        }
+}
+
+INLINE void multiply_add(Accumulators *accumulators, const Operands *operands) {
+    multiply_add_corner(accumulators, operands, TILE_ROWS, TILE_COLUMNS);
 }
 
 #include "matrix_unit_aliases.h"

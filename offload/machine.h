@@ -1,6 +1,6 @@
 // The machine primitives for GPUs. A team is CUDA's block, and what is declared between `teams` and
 // `parallel` lies in its shared memory. host/machine.h has the same names for CPUs. Inline PTX
-// lives only here and in matrix_unit.h, each piece beside a plain twin that the emulated build and
+// lives only in this folder, each piece beside a plain twin that the emulated build and
 // other GPUs use. All threads of a team must reach a team_ or warp_ function that takes scratch.
 #pragma once
 
@@ -21,6 +21,9 @@
 
 // A loop over an array that is registers here, but too long to unroll on a CPU.
 #define REGISTER_FOR UNROLLED_FOR
+
+// A loop over so few elements that they stay in registers on a CPU too, as vector lanes.
+#define LANE_FOR UNROLLED_FOR
 
 #define VECTOR_BYTES 16
 

@@ -158,4 +158,10 @@ INLINE void multiply_add(Accumulators *accumulators, const Operands *operands) {
 
 #endif
 
+// For a tile that overhangs the matrix: only its first rows and columns are wanted.
+INLINE void multiply_add_corner(Accumulators *accumulators, const Operands *operands, int rows,
+                                int columns) {
+    multiply_add(accumulators, operands);
+}
+
 #include "matrix_unit_aliases.h"

@@ -18,7 +18,7 @@ can_offload_to_gpu() {
 # choose_clang TEST WHAT_IT_NEEDS
 choose_clang() {
     if [ -n "${CC:-}" ]; then
-        first_that "$1" "$CC" || refuse "CC=$CC is not clang 18 or later with $2"
+        first_that "$1" "$CC" || refuse "CC=$CC is not a recent clang with $2; clang 19 is known to work"
         return
     fi
     first_that "$1" "${CLANGS[@]}" && return

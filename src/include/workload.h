@@ -91,8 +91,8 @@ typedef struct {
     const char *idea; // one sentence: why it should be faster
     Kernel *run;
     bool fixed_team;   // sets its own team shape, so --block does not apply
-    bool primitives;   // leaves standard OpenMP for the instructions in machine.h
-    bool matrix_units; // multiplies with matrix_unit.h
+    bool primitives;   // leaves standard OpenMP for the machine primitives
+    bool matrix_units; // multiplies on the tensor cores, where there are any
     const char *(*declines)(const Problem *p); // optional: why it cannot serve p, or NULL
     Cost (*cost)(const Problem *p);            // optional: where it differs from the workload's
 } Variant;

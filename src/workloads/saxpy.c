@@ -25,23 +25,28 @@ static void naive(Problem *p) {
     }
 }
 
-// Vectorised access: 16 bytes for each thread of a GPU, and as many teams as that takes. The thread
-// after the last whole vector finishes the elements that are left.
+// Vectorised access: 16 bytes for each thread of a GPU, and as many teams as that takes. A CPU
+// thread takes a run of vectors, as several streams, which keeps more of its prefetchers busy. The
+// thread after the last whole run finishes the elements that are left.
+enum { RUN = GPU_OR_CPU(1, 1024), STREAMS = GPU_OR_CPU(1, 4) };
+
 static void tuned(Problem *p) {
     const float *x = p->array[X];
     float *y = p->array[Y];
     const float alpha = (float)p->option[ALPHA];
-    const int64_t n = p->n, vectors = n / FLOATS;
-    const int width = TEAM_WIDTH(p->block), teams = team_count(pieces_of(vectors + 1, width));
+    const int64_t n = p->n, runs = n / (RUN * FLOATS);
+    const int width = TEAM_WIDTH(p->block), teams = team_count(pieces_of(runs + 1, width));
     for (int64_t step = 0; step < p->steps; step++) {
 #pragma omp target teams distribute parallel for num_teams(teams) thread_limit(width)
-        for (int64_t v = 0; v <= vectors; v++) {
-            if (v < vectors)
-                ((Floats *)y)[v] = alpha * ((const Floats *)x)[v] + ((Floats *)y)[v];
+        for (int64_t run = 0; run <= runs; run++) {
+            if (run < runs)
+                for (int64_t v = run * RUN; v < run * RUN + RUN / STREAMS; v++)
+                    UNROLLED_FOR (int at = 0; at < RUN; at += RUN / STREAMS)
+                        ((Floats *)y)[v + at] += alpha * ((const Floats *)x)[v + at];
             else
-                for (int64_t i = vectors * FLOATS; i < n; i++)
+                for (int64_t i = runs * RUN * FLOATS; i < n; i++)
                     y[i] = alpha * x[i] + y[i];
-            if (v == 0)
+            if (run == 0)
                 note_team();
         }
     }

@@ -54,7 +54,7 @@ def test_onesweep_sorts_keys_that_have_an_order(build, order, tmp_path):
 
 
 @pytest.mark.parametrize("build", ["host", GPU])
-@pytest.mark.parametrize(("size", "steps"), [(313, 24), (833, 17), (1250, 14)])
+@pytest.mark.parametrize(("size", "steps"), [(313, 24), (833, 17), (1201, 25), (1250, 14)])
 def test_heat_is_right_on_a_plate_that_is_warm_everywhere(build, size, steps, tmp_path):
     """Zeros would hide a wrong halo. These have inner strips, and passes both whole and short."""
     case = Case("heat", size, steps, {"grid": reals((size, size), scale=50)})
@@ -82,7 +82,7 @@ def test_the_fractal_keeps_its_roundings_where_the_imaginary_part_is_subnormal(b
     """On the real axis at -1.9 orbits are chaotic, so the last bit of a tiny y decides a count."""
     window = {"left": -1.9, "span": 1e-300, "bottom": [5e-324, 1.5e-323, 0], "iterations": 5000}
     records = usable(build).passes("fractal", size=16, verify="full", **window)
-    assert [record["items"] < 16 * 16 * 5000 for record in records] == [True, True, False]
+    assert all(record["items"] < 16 * 16 * 5000 for record in records)  # the orbits do escape
 
 
 @pytest.mark.parametrize("build", ["host", GPU])

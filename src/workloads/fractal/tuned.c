@@ -37,14 +37,14 @@ INLINE void iterate_by_halves(double *x, double *y, double re, double half_im) {
 // Halving is exact, and so leaves the roundings as they are, unless something is subnormal.
 INLINE bool can_halve(const Search *search) {
     bool exact = true;
-    UNROLLED_FOR (int k = 0; k < PIXELS; k++)
+    LANE_FOR (int k = 0; k < PIXELS; k++)
         exact &= search->im[k] == 0 || fabs(search->im[k]) > 0x1p-900;
     return exact;
 }
 
 INLINE bool all_inside(const Orbits *z) {
     int64_t inside = 0;
-    UNROLLED_FOR (int k = 0; k < PIXELS; k++)
+    LANE_FOR (int k = 0; k < PIXELS; k++)
         inside += is_inside(z->x[k], z->y[k]);
     return inside == PIXELS;
 }
@@ -54,7 +54,7 @@ INLINE bool try_batch(Search *search, int batch) {
         return false;
     Orbits ahead = search->z;
     UNROLLED_FOR (int b = 0; b < batch; b++)
-        UNROLLED_FOR (int k = 0; k < PIXELS; k++)
+        LANE_FOR (int k = 0; k < PIXELS; k++)
             iterate_by_halves(&ahead.x[k], &ahead.y[k], search->re, search->im[k] / 2);
     if (!all_inside(&ahead)) {
         search->most = search->made + batch - 1;
@@ -73,18 +73,20 @@ INLINE void count_iterations(int64_t counts[PIXELS], Search search, int limit) {
         }
     UNROLLED_FOR (int batch = LONG / 2; batch >= SHORTEST; batch /= 2)
         try_batch(&search, batch);
-    UNROLLED_FOR (int k = 0; k < PIXELS; k++)
+    LANE_FOR (int k = 0; k < PIXELS; k++)
         counts[k] = search.made;
     Orbits *z = &search.z;
 #pragma GCC unroll 1
-    for (int64_t inside = 1; search.made < limit && inside; search.made++) {
-        inside = 0;
-        UNROLLED_FOR (int k = 0; k < PIXELS; k++) {
+    for (; search.made < limit; search.made++) {
+        int64_t inside = 0;
+        LANE_FOR (int k = 0; k < PIXELS; k++) {
             const int64_t stays = is_inside(z->x[k], z->y[k]);
             counts[k] += stays;
             inside |= stays;
             iterate(&z->x[k], &z->y[k], search.re, search.im[k]);
         }
+        if (!inside)
+            break;
     }
 }
 
@@ -103,7 +105,7 @@ INLINE void count_tile(int32_t *counts, Window window, int first_i, int first_j)
         if (i >= window.n || j >= window.n)
             continue;
         Search search = {.re = fma(i, window.pitch, window.left)};
-        UNROLLED_FOR (int k = 0; k < PIXELS; k++)
+        LANE_FOR (int k = 0; k < PIXELS; k++)
             search.im[k] = fma(j + k, window.pitch, window.bottom);
         int64_t found[PIXELS];
         count_iterations(found, search, window.limit);

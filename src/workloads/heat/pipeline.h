@@ -16,6 +16,7 @@ enum {
     LEVELS = SHUFFLED_STEPS,
     HALO = LEVELS,
     OWN = GPU_OR_CPU(4, 256), // neighbouring columns that a lane holds
+    IN_REGISTERS = GPU_OR_CPU(true, false),
     STRIP = WARP * OWN,
     STORED = STRIP - 2 * HALO,
     RING = GPU_OR_CPU(8, 2), // rows; all but one are in flight
@@ -43,7 +44,7 @@ typedef struct {
 
 // The last row that a level took in, and that row's 4 c + n + e.
 typedef struct {
-    double last[OWN], partial[OWN];
+    _Alignas(VECTOR_BYTES) double last[OWN], partial[OWN];
 } Level;
 
 typedef struct {
@@ -62,6 +63,9 @@ INLINE void fetch_row(SharedMemory *shared, Strip *strip, const Pipeline *pipeli
             copy_or_zero(&shared->rows[(unsigned)r % RING][lane + j], strip->from + j,
                          sizeof(double), !care.walls || strip->left + lane + j < n);
     copy_commit();
+    // A CPU's copies are not asynchronous, so it asks for a later row in advance.
+    for (int j = 0; !IN_REGISTERS && j < STRIP; j += 64 / sizeof(double))
+        __builtin_prefetch(strip->from + 2 * (int64_t)n + j, 0, 2);
     strip->from = whole_pointer(strip->from + strip->n);
 }
 
@@ -112,20 +116,39 @@ INLINE void pin_row(double row[OWN], const unsigned arc[OWN], const Strip *strip
     }
 }
 
-// Takes in `row`, and turns it into the next step's row above it.
-INLINE void advance_level(Level *level, double row[OWN], TeamScratch *scratch) {
-    double left = row[OWN - 1], right = row[0];
-    warp_shuffle_neighbours(&left, &right, scratch);
+INLINE void set_cell(double row[OWN], const Strip *strip, int column, double value) {
+    if ((unsigned)(column - strip->left) < OWN)
+        row[column - strip->left] = value;
+}
+
+// The same on a CPU, where a row lies in memory and so can be indexed by a variable.
+INLINE void pin_row_in_memory(double row[OWN], const Strip *strip, int i, int level, Care care) {
+    const double scale = (double)(1LL << 3 * level);
+    for (int c = 0; level > 0 && is_border_row(strip, i, care) && c < OWN; c++)
+        row[c] = 0;
+    set_cell(row, strip, 0, WALL_HEAT * scale);
+    set_cell(row, strip, strip->n - 1, 0);
+    if (care.pins && i >= 0 && i < strip->n)
+        for (int k = strip->row_pins[i]; k < strip->row_pins[i + 1]; k++)
+            set_cell(row, strip, strip->pin_columns[k], ARC_HEAT * scale);
+}
+
+// Takes in `row`, which has room for the next lane's first cell, and turns it into the next step's
+// row above it. A loop that read both [c] and [c + 1] of one array would not be vectorised.
+INLINE void advance_level(Level *level, double row[OWN + 1], TeamScratch *scratch) {
+    double left = row[OWN - 1];
+    row[OWN] = row[0];
+    warp_shuffle_neighbours(&left, &row[OWN], scratch);
     double diagonals[OWN + 1]; // [c] is row[c] plus the cell above it and to the left
     diagonals[0] = row[0];     // that cell is another lane's, and went into `partial`
-    SIMD_FOR (int c = 1; c < OWN; c++)
-        diagonals[c] = level->last[c - 1] + row[c];
-    diagonals[OWN] = level->last[OWN - 1] + right;
+    SIMD_FOR (int c = 0; c < OWN; c++)
+        diagonals[c + 1] = level->last[c] + row[c + 1];
     SIMD_FOR (int c = 0; c < OWN; c++) {
         level->last[c] = row[c];
         row[c] = level->partial[c] + diagonals[c];
-        level->partial[c] = fma(4, level->last[c], diagonals[c + 1]);
     }
+    SIMD_FOR (int c = 0; c < OWN; c++)
+        level->partial[c] = fma(4, level->last[c], diagonals[c + 1]);
     level->partial[0] += left;
     REGISTER_FOR (int c = 0; c < OWN; c++)
         compute_here(&level->partial[c]);
@@ -133,8 +156,9 @@ INLINE void advance_level(Level *level, double row[OWN], TeamScratch *scratch) {
 
 INLINE void take_row(Pipeline *pipeline, SharedMemory *shared, Strip *strip, int r, Care care) {
     const int i = pipeline->first + r;
-    double *slot = shared->rows[(unsigned)r % RING], row[OWN];
-    if (care.pins)
+    double *slot = shared->rows[(unsigned)r % RING];
+    _Alignas(VECTOR_BYTES) double row[OWN + 1];
+    if (care.pins && IN_REGISTERS)
         note_arc(pipeline->arc, strip, i);
     COPY_WAIT(RING - 2);
     warp_barrier();
@@ -143,8 +167,10 @@ INLINE void take_row(Pipeline *pipeline, SharedMemory *shared, Strip *strip, int
         row[c] = slot[team_thread() * OWN + c];
     REGISTER_FOR (int level = 0; level < LEVELS; level++)
         if (level < care.steps) {
-            if (care.walls)
+            if (care.walls && IN_REGISTERS)
                 pin_row(row, pipeline->arc, strip, i - level, level, care);
+            else if (care.walls)
+                pin_row_in_memory(row, strip, i - level, level, care);
             advance_level(&pipeline->levels[level], row, &shared->scratch);
         }
     store_row(slot, row, strip, i - care.steps, r >= 2 * care.steps && r < pipeline->count, care);

@@ -14,21 +14,26 @@ static void pin(const Problem *p, int block) {
     }
 }
 
+static void clear_border(const Problem *p) {
+    double *next = p->array[NEXT];
+    const int64_t n = p->n;
+#pragma omp target teams distribute parallel for thread_limit(p->block)
+    for (int64_t i = 0; i < n - 1; i++) // each side has one corner
+        next[i] = next[i * n + n - 1] = next[(n - 1) * n + i + 1] = next[(i + 1) * n] = 0;
+}
+
+// One flat loop, which also makes nonsense of the side columns until they are cleared. With
+// collapse(2), a division for each cell's row and column would keep a CPU from using its vectors.
 void heat_naive(Problem *p) {
     const int64_t n = p->n;
     for (int64_t step = 0; step < p->steps; step++) {
         pin(p, p->block);
         const double *grid = p->array[GRID];
         double *next = p->array[NEXT];
-#pragma omp target teams distribute parallel for collapse(2) thread_limit(p->block)
-        for (int64_t i = 0; i < n; i++)
-            for (int64_t j = 0; j < n; j++) {
-                const int64_t k = i * n + j;
-                const bool border = i == 0 || j == 0 || i == n - 1 || j == n - 1;
-                next[k] =
-                    border ? 0
-                           : diffuse(grid[k], grid[k - n], grid[k + n], grid[k - 1], grid[k + 1]);
-            }
+#pragma omp target teams distribute parallel for thread_limit(p->block)
+        for (int64_t k = n; k < (n - 1) * n; k++)
+            next[k] = diffuse(grid[k], grid[k - n], grid[k + n], grid[k - 1], grid[k + 1]);
+        clear_border(p);
         swap_arrays(p, GRID, NEXT);
     }
 }

@@ -99,6 +99,10 @@ static void pass_over_memory(Problem *p, int steps) {
     swap_arrays(p, GRID, NEXT);
 }
 
+// On a CPU the pipeline repays its copies only for a plate beyond the caches, and several steps.
 void heat_tuned(Problem *p) {
-    heat_in_passes(p, LEVELS, pass_over_memory);
+    if (GPU_OR_CPU(false, p->n < 1200 || p->steps < 6))
+        heat_naive(p);
+    else
+        heat_in_passes(p, LEVELS, pass_over_memory);
 }

@@ -34,10 +34,13 @@ static void packed(Problem *p) {
     kernels(p)->packed(p);
 }
 
-// Packing is the best way for a CPU, and serves any GPU that has neither kind of tensor core.
+// Packing is the best way for a CPU, unless there is too little work for each core to repay it. It
+// also serves any GPU that has neither kind of tensor core.
 static void tuned(Problem *p) {
     const Type type = kernels(p)->element;
-    if (type == I8)
+    if (GPU_OR_CPU(false, p->n * p->n < 80 * 80 * host_threads()))
+        naive(p);
+    else if (type == I8)
         (has_wgmma() ? i8_specialised : packed)(p);
     else if (type == F32)
         (has_dmma() ? f32_multistage : packed)(p);

@@ -48,19 +48,48 @@ INLINE RawVector gather(const Element *matrix, int n, int slices, int64_t v, boo
     return packed.vector;
 }
 
+// A CPU core packs a whole slice at a time, and reads it in the order in which it lies.
+INLINE void pack_slice(Element *restrict to, const Element *matrix, int n, int slices, int slice,
+                       bool is_a) {
+    const int lines = is_a ? TILE_ROWS : TILE_COLUMNS, group = is_a ? A_GROUP : B_GROUP;
+    const int first_line = slice / slices * lines, first_k = slice % slices * SLICE_DEPTH;
+    const int real_lines = (int)smaller(lines, n - first_line);
+    const int depth = (int)smaller(SLICE_DEPTH, n - first_k);
+    if (real_lines < lines || depth < SLICE_DEPTH)
+        __builtin_memset(to, 0, sizeof *to * lines * SLICE_DEPTH);
+    for (int line = 0; is_a && line < real_lines; line++)
+        for (int k = 0; k < depth; k++)
+            to[(line / group * SLICE_DEPTH + k) * group + line % group] =
+                matrix[(int64_t)(first_line + line) * n + first_k + k];
+    for (int k = 0; !is_a && k < depth; k++)
+        for (int line = 0; line < real_lines; line += group)
+            __builtin_memcpy(to + line * SLICE_DEPTH + k * group,
+                             matrix + (int64_t)(first_k + k) * n + first_line + line,
+                             sizeof *to * smaller(group, real_lines - line));
+}
+
+INLINE void pack_piece(RawVector *packed, const Element *matrix, int n, int slices, int64_t piece,
+                       bool is_a) {
+    if (GPU_OR_CPU(true, false))
+        packed[piece] = gather(matrix, n, slices, piece, is_a);
+    else
+        pack_slice((Element *)(packed + piece * (is_a ? A_SLICE : B_SLICE)), matrix, n, slices,
+                   (int)piece, is_a);
+}
+
 static void TYPED(pack)(const Problem *p, int slices) {
     const Element *A = p->array[MATRIX_A], *B = p->array[MATRIX_B];
     RawVector *packed_a = p->array[PACKED_A], *packed_b = p->array[PACKED_B];
     const int n = (int)p->n, width = TEAM_WIDTH(256);
-    const int64_t a_vectors = pieces_of(n, TILE_ROWS) * slices * A_SLICE;
-    const int64_t all = a_vectors + pieces_of(n, TILE_COLUMNS) * slices * B_SLICE;
+    const int64_t a_pieces = pieces_of(n, TILE_ROWS) * slices * GPU_OR_CPU(A_SLICE, 1);
+    const int64_t all = a_pieces + pieces_of(n, TILE_COLUMNS) * slices * GPU_OR_CPU(B_SLICE, 1);
 #pragma omp target teams distribute parallel for num_teams(team_count(pieces_of(all, width))) \
     thread_limit(width)
-    for (int64_t v = 0; v < all; v++) {
-        if (v < a_vectors)
-            packed_a[v] = gather(A, n, slices, v, true);
+    for (int64_t piece = 0; piece < all; piece++) {
+        if (piece < a_pieces)
+            pack_piece(packed_a, A, n, slices, piece, true);
         else
-            packed_b[v - a_vectors] = gather(B, n, slices, v - a_vectors, false);
+            pack_piece(packed_b, B, n, slices, piece - a_pieces, false);
     }
 }
 
@@ -107,6 +136,16 @@ INLINE void multiply_panels(Accumulators *accumulators, const RawVector *a, cons
         }
 }
 
+// A CPU needs no stages: its cache holds the slice, and the micro-kernel prefetches the next.
+INLINE void multiply_in_place(Accumulators *accumulators, const RawVector *a, const RawVector *b,
+                              int slices, int rows, int columns) {
+    for (int64_t slice = 0; slice < slices; slice++) {
+        Operands operands;
+        load_operands(&operands, a + slice * A_SLICE, b + slice * B_SLICE);
+        multiply_add_corner(accumulators, &operands, rows, columns);
+    }
+}
+
 // A thread's columns come in runs of four, which are whole vectors wherever rows are aligned.
 INLINE void store_accumulators(const Accumulators *accumulators, Total *C, int n, int top,
                                int left) {
@@ -138,16 +177,19 @@ static void TYPED(multiply)(const Problem *p, int slices) {
             const Corner corner = tile_corner(tile, n, TILE_ROWS, TILE_COLUMNS);
             const int row = corner.top / TILE_ROWS, column = corner.left / TILE_COLUMNS;
             Accumulators accumulators = {0};
-            multiply_panels(&accumulators, packed_a + (int64_t)row * slices * A_SLICE,
-                            packed_b + (int64_t)column * slices * B_SLICE, slices,
-                            aligned_for_copies(ring));
+            const RawVector *a = packed_a + (int64_t)row * slices * A_SLICE;
+            const RawVector *b = packed_b + (int64_t)column * slices * B_SLICE;
+            if (GPU_OR_CPU(true, false))
+                multiply_panels(&accumulators, a, b, slices, aligned_for_copies(ring));
+            else
+                multiply_in_place(&accumulators, a, b, slices, n - corner.top, n - corner.left);
             store_accumulators(&accumulators, C, n, corner.top, corner.left);
         }
     }
 }
 
 static void TYPED(packed)(Problem *p) {
-    const int slices = (int)round_up(pieces_of(p->n, SLICE_DEPTH), ROUND_SLICES);
+    const int slices = (int)round_up(pieces_of(p->n, SLICE_DEPTH), GPU_OR_CPU(ROUND_SLICES, 1));
     for (int64_t step = 0; step < p->steps; step++) {
         TYPED(pack)(p, slices);
         TYPED(multiply)(p, slices);

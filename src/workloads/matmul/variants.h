@@ -21,6 +21,10 @@ static void reference(Problem *p) {
         }
 }
 
+// On a GPU a thread makes one inner product, and its neighbours read the rest of B's row. A CPU
+// thread has no such neighbours, so it makes those of several columns side by side.
+enum { NAIVE_COLUMNS = GPU_OR_CPU(1, 1024) };
+
 static void TYPED(naive)(Problem *p) {
     const Element *A = p->array[MATRIX_A], *B = p->array[MATRIX_B];
     Total *C = p->array[MATRIX_C];
@@ -28,11 +32,14 @@ static void TYPED(naive)(Problem *p) {
     for (int64_t step = 0; step < p->steps; step++) {
 #pragma omp target teams distribute parallel for collapse(2) thread_limit(p->block)
         for (int64_t i = 0; i < n; i++)
-            for (int64_t j = 0; j < n; j++) {
-                Total sum = 0;
+            for (int64_t left = 0; left < n; left += NAIVE_COLUMNS) {
+                const int64_t columns = GPU_OR_CPU(1, smaller(NAIVE_COLUMNS, n - left));
+                Total sums[NAIVE_COLUMNS] = {0};
                 for (int64_t k = 0; k < n; k++)
-                    sum += (Total)A[i * n + k] * B[k * n + j];
-                C[i * n + j] = sum;
+                    for (int64_t j = 0; j < columns; j++)
+                        sums[j] += (Total)A[i * n + k] * B[k * n + left + j];
+                for (int64_t j = 0; j < columns; j++)
+                    C[i * n + left + j] = sums[j];
             }
     }
 }

@@ -27,10 +27,9 @@ static void reference(Problem *p) {
 }
 
 static Arrays arrays(const Problem *p) {
-    return (Arrays){
-        {[BODIES] = {"bodies", F64, UPDATED, p->n, FIELDS},
-         [PULLS] = {"pulls", F64, SCRATCH,
-                    larger(nbody_slice_count(p->n), nbody_block_count(p->n)) * p->n, 2}}};
+    const int64_t parts = larger(nbody_slice_count(p->n), nbody_block_count(p->n));
+    return (Arrays){{[BODIES] = {"bodies", F64, UPDATED, p->n, FIELDS},
+                     [PULLS] = {"pulls", F64, SCRATCH, 2 * parts, p->n}}};
 }
 
 static double fill(const Problem *p, int array, int64_t index) {
