@@ -58,6 +58,12 @@ INLINE void mbarrier_wait(MBarrier *barrier, int phase) {
         : "memory");
 }
 
+// A barrier for the four warps of one warpgroup, at their `meeting`-th meeting. The hardware has
+// named barriers for this; only the plain twin needs the mbarrier, set up for four warps.
+INLINE void warpgroup_barrier(MBarrier *barrier, int meeting) {
+    __asm__ volatile("bar.sync %0, 128;" ::"r"(2 + team_thread() / 128) : "memory");
+}
+
 #define SET_FIELD(field, size, values) \
     "tensormap.replace.tile." field ".shared::cta.b1024." size " [%0], " values ";"
 
@@ -111,6 +117,11 @@ INLINE void mbarrier_arrive(MBarrier *barrier) {
 
 INLINE void mbarrier_wait(MBarrier *barrier, int phase) {
     wait_for_count(&barrier->state, (phase + 1) * barrier->arrivals_a_phase);
+}
+
+INLINE void warpgroup_barrier(MBarrier *barrier, int meeting) {
+    mbarrier_arrive(barrier);
+    mbarrier_wait(barrier, meeting);
 }
 
 INLINE void tensor_map_create(TensorMap *map, TensorMap *draft, const int8_t *matrix, int n,

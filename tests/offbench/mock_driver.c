@@ -68,6 +68,11 @@ int cuDeviceTotalMem_v2(size_t *bytes, int card) {
     return 0;
 }
 
+int cuMemGetInfo_v2(size_t *free, size_t *total) {
+    *free = *total = 12000000000;
+    return 0;
+}
+
 int cuDevicePrimaryCtxRetain(int **context, int card) {
     const char *busy = getenv("MOCK_BUSY");
     *context = &cards[card];
@@ -134,7 +139,7 @@ int SUCCEEDS(cuCtxEnablePeerAccess), SUCCEEDS(cuCtxGetLimit), SUCCEEDS(cuCtxSetL
     SUCCEEDS(cuMemAddressReserve), SUCCEEDS(cuMemAllocAsync), SUCCEEDS(cuMemAllocHost_v2),
     SUCCEEDS(cuMemAllocManaged), SUCCEEDS(cuMemCreate), SUCCEEDS(cuMemFreeAsync),
     SUCCEEDS(cuMemFreeHost), SUCCEEDS(cuMemFree_v2), SUCCEEDS(cuMemGetAllocationGranularity),
-    SUCCEEDS(cuMemGetInfo), SUCCEEDS(cuMemGetInfo_v2), SUCCEEDS(cuMemHostRegister_v2),
+    SUCCEEDS(cuMemGetInfo), SUCCEEDS(cuMemHostRegister_v2),
     SUCCEEDS(cuMemHostUnregister), SUCCEEDS(cuMemMap), SUCCEEDS(cuMemRelease),
     SUCCEEDS(cuMemSetAccess), SUCCEEDS(cuMemUnmap), SUCCEEDS(cuMemcpyDtoDAsync_v2),
     SUCCEEDS(cuMemcpyDtoH_v2), SUCCEEDS(cuMemcpyHtoDAsync_v2), SUCCEEDS(cuMemcpyHtoD_v2),

@@ -1,24 +1,26 @@
 // Prints the sum of the team numbers, and how many threads ran a team. Three are on offer.
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 
 int host_threads(void) {
     return 3;
 }
 
-static _Thread_local int has_run_a_team;
-
-static int is_new_thread(void) {
-    return has_run_a_team++ == 0;
-}
-
 int main(void) {
+    enum { TEAMS = 10 };
+    pthread_t runners[TEAMS];
     int sum = 0, threads = 0;
-#pragma omp target teams num_teams(10) thread_limit(1) reduction(+ : sum, threads) \
-    map(tofrom : sum, threads)
+#pragma omp target teams num_teams(TEAMS) thread_limit(1) reduction(+ : sum) map(tofrom : sum)
     {
         sum += omp_get_team_num();
-        threads += is_new_thread();
+        runners[omp_get_team_num()] = pthread_self();
+    }
+    for (int team = 0; team < TEAMS; team++) {
+        int first = 0;
+        while (runners[first] != runners[team])
+            first++;
+        threads += first == team;
     }
     printf("%d %d\n", sum, threads);
 }

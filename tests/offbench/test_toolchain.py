@@ -64,7 +64,7 @@ def test_an_unknown_architecture_is_named(clang_19, architecture, tmp_path):
 def test_a_compiler_that_is_absent_or_unfit_is_named(tmp_path):
     assert "CC=no-such-cc was not found" in refusal(tmp_path, "host", "CC=no-such-cc")
     assert "CC=false cannot build an OpenMP program" in refusal(tmp_path, "host", "CC=false")
-    assert "CC=false is not clang" in refusal(tmp_path, "offload", "CC=false")
+    assert "CC=false is not a recent clang" in refusal(tmp_path, "offload", "CC=false")
 
 
 @pytest.fixture

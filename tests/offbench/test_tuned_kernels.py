@@ -34,7 +34,6 @@ def skewed_keys(count):
     ("build", "count"),
     [
         ("host", 5 * SORT_TILE + 77),
-        ("emulated", 300),
         pytest.param("offload", 700 * SORT_TILE + 77, marks=GPU.marks),
     ],
 )

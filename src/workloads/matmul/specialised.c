@@ -96,8 +96,7 @@ INLINE void store_tile(int32_t *C, int n, Corner corner, const WgmmaAccumulators
             UNROLLED_FOR (int e = 0; e < 4; e++)
                 rows[b * BLOCK_ROWS + c_block_row() + e % 2]
                     [warp * BLOCK_COLUMNS + c_block_column() + e / 2] = c->at[turn * BLOCKS + b][e];
-        mbarrier_arrive(&staging->filled);
-        mbarrier_wait(&staging->filled, tiles_before * TURNS + turn);
+        warpgroup_barrier(&staging->filled, tiles_before * TURNS + turn);
         UNROLLED_FOR (int r = 0; r < OWN_ROWS; r++, to += n)
             UNROLLED_FOR (int j = 0; j < GROUP_COLUMNS; j += WARP)
                 if (turn * STAGED_ROWS + r < n - top && j < n - left)
