@@ -119,13 +119,13 @@ configure_offload() {
     choose_architectures
     machine=offload
     cuda_version=$(cuda_release "$cuda")
-    local targets=$architectures runtime hopper=$build/$name/runtime
+    local targets=$architectures runtime
     runtime=$(llvm_libraries "$compiler")
     libraries=$(runtime_flags "$compiler")
-    if [[ ,$targets, == *,sm_90,* ]] && assembles_tensor_maps && lend_runtime_to_sm_90a "$hopper"; then
+    if [[ ,$targets, == *,sm_90,* ]] && assembles_tensor_maps && lend_runtime_to_sm_90a "$build/$name/runtime"; then
         targets="${targets/sm_90/sm_90a} -DOFFBENCH_SM_90A"
-        runtime=$hopper
-        libraries+=" -L$hopper -lsm_90a_runtime"
+        runtime="\$(OUT)/runtime" # for Make to expand
+        libraries+=" -L$runtime -lsm_90a_runtime"
     fi
     # Link-time optimisation and the two assumptions drop the device runtime's bookkeeping.
     flags="-O3 $(cpu_flag portable) -fopenmp -fopenmp-targets=nvptx64-nvidia-cuda --offload-arch=$targets"

@@ -62,7 +62,7 @@ def tarball(tmp_path_factory):
     return make_dist(ROOT, tmp_path_factory.mktemp("dist"))
 
 
-def install_and_use(source, commit, tmp_path):
+def install_and_use(source, commit, tmp_path, cgroup):
     prefix, elsewhere = tmp_path / "Ada's tools", tmp_path / "some where"
     one_card = f"GPU_ARCH={os.environ.get('GPU_ARCH') or 'sm_90'}"
     no_cuda = f"CUDA_HOME={tmp_path / 'nothing'}"
@@ -78,7 +78,8 @@ def install_and_use(source, commit, tmp_path):
     assert (prefix / "libexec/offbench/gprof/offbench").exists()
     assert not FULL or (prefix / "libexec/offbench/offload/offbench").exists()
 
-    call(offlab, "run", "quick", "--out", "results", cwd=elsewhere)
+    # As on a small machine, which skips the points that take longest.
+    call(offlab, "run", "quick", "--out", "results", cwd=elsewhere, **cgroup(100_000_000))
     call(offlab, "report", "results/quick", "--out", "report", cwd=elsewhere)
     measured = records.passed(records.read([elsewhere / "results"]))
     listed = call(offbench, "list", "--json", cwd=elsewhere).stdout.splitlines()
@@ -91,17 +92,17 @@ def install_and_use(source, commit, tmp_path):
 
 
 @pytest.mark.timeout(1200)
-def test_installed_from_the_tarball_it_works_without_its_source(tarball, tmp_path):
+def test_installed_from_the_tarball_it_works_without_its_source(tarball, tmp_path, cgroup):
     source = unpack(tarball, tmp_path / "down loads")
-    install_and_use(source, (source / "COMMIT").read_text().strip(), tmp_path)
+    install_and_use(source, (source / "COMMIT").read_text().strip(), tmp_path, cgroup)
 
 
 @needs_git
 @pytest.mark.timeout(1200)
 @pytest.mark.skipif(not FULL, reason="set FULL_RELEASE_TEST=1 to install a clone as well")
-def test_installed_from_a_clone_it_works_without_its_source(tmp_path):
+def test_installed_from_a_clone_it_works_without_its_source(tmp_path, cgroup):
     source = clone(tmp_path / "clone")
-    install_and_use(source, head(source), tmp_path)
+    install_and_use(source, head(source), tmp_path, cgroup)
 
 
 @needs_git

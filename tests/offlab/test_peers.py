@@ -38,7 +38,9 @@ def test_a_name_selects_the_rows_that_begin_with_its_words():
         names("mat")
 
 
-def test_the_numpy_row_is_a_full_record(tmp_path, capsys):
+def test_the_numpy_row_is_a_full_record(tmp_path, capsys, monkeypatch, cgroup):
+    for name, value in cgroup(40_000_000).items():  # with little memory, the ceilings are quick
+        monkeypatch.setenv(name, str(value))
     status, found = peers(tmp_path, "matmul")
     record = found["matmul f64"]
     peer = record["peer"]

@@ -1,8 +1,8 @@
 """Whether a point's time has changed, given how far separate runs of one program drift apart.
 
 A run is one process's record of the point. Its samples share its clocks, its memory and its
-neighbours, so they understate that drift. docs/guide/making-reports.md gives the measurements
-behind these numbers.
+neighbours, so they understate that drift. docs/guide/making-reports.md says how well
+these numbers do.
 """
 
 import math

@@ -136,7 +136,7 @@ static Expected expect(const Problem *p, int array, int64_t index) {
                (const double *)p->array[GRID] + (window.top + r) * n + window.left,
                window.columns * sizeof *both);
     for (int64_t k = 0; k < size; k++)
-        largest = fmax(largest, fabs(both[k]));
+        largest = fabs(both[k]) > largest ? fabs(both[k]) : largest;
     const Cell target = {i - window.top, j - window.left};
     for (int64_t step = 0; step < p->steps; step++) {
         pin_window(p, window, both + step % 2 * size);
