@@ -1,20 +1,36 @@
-// A kernel must be opted in to more than 48 KB of shared memory, and LLVM 19's runtime never does
-// it. That runtime calls the driver through a table of function pointers, so this puts a wrapper in
-// the table's entry for cuLaunchKernel. A stand-in for the driver library would be tidier, but
+// What LLVM 19's runtime cannot ask of a launch: more than 48 KB of shared memory, and clusters.
+// That runtime calls the driver through a table of function pointers, so this puts a wrapper in the
+// table's entry for cuLaunchKernel. A stand-in for the driver library would be tidier, but
 // profilers stand in for it themselves, and would pass ours by.
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
 
-enum { MAX_DYNAMIC_SHARED_BYTES = 8 }; // an attribute's number in the CUDA driver API
+#include "base/device.h"
+
+enum { MAX_DYNAMIC_SHARED_BYTES = 8, CLUSTER_DIMENSION = 4 }; // in the CUDA driver API
 enum { MOST_KERNELS = 64 };
 
 typedef int Launch(void *kernel, unsigned teams, unsigned teams_y, unsigned teams_z,
                    unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
                    void *stream, void **arguments, void **extra);
 
+// The driver's CUlaunchAttribute and CUlaunchConfig.
+typedef struct {
+    int id;
+    _Alignas(8) unsigned value[16];
+} LaunchAttribute;
+
+typedef struct {
+    unsigned teams[3], threads[3], shared_bytes;
+    void *stream;
+    LaunchAttribute *attributes;
+    unsigned attribute_count;
+} LaunchConfig;
+
 static Launch *launch;
+static int (*launch_with)(const LaunchConfig *config, void *kernel, void **arguments, void **extra);
 static int (*set_attribute)(void *kernel, int attribute, int value);
 
 // Once for each kernel, because setting the attribute can stall copies that are under way.
@@ -36,11 +52,22 @@ static void opt_in(void *kernel, unsigned shared_bytes) {
     pthread_mutex_unlock(&lock);
 }
 
-static int opt_in_and_launch(void *kernel, unsigned teams, unsigned teams_y, unsigned teams_z,
-                             unsigned threads, unsigned threads_y, unsigned threads_z,
-                             unsigned shared_bytes, void *stream, void **arguments, void **extra) {
+static int wrapped_launch(void *kernel, unsigned teams, unsigned teams_y, unsigned teams_z,
+                          unsigned threads, unsigned threads_y, unsigned threads_z,
+                          unsigned shared_bytes, void *stream, void **arguments, void **extra) {
     if (shared_bytes > 0)
         opt_in(kernel, shared_bytes);
+    LaunchAttribute cluster = {CLUSTER_DIMENSION, {next_cluster_size, 1, 1}};
+    next_cluster_size = 0;
+    if (cluster.value[0] > 1 && teams % cluster.value[0] == 0) {
+        const LaunchConfig config = {{teams, teams_y, teams_z},
+                                     {threads, threads_y, threads_z},
+                                     shared_bytes,
+                                     stream,
+                                     &cluster,
+                                     1};
+        return launch_with(&config, kernel, arguments, extra);
+    }
     return launch(kernel, teams, teams_y, teams_z, threads, threads_y, threads_z, shared_bytes,
                   stream, arguments, extra);
 }
@@ -53,7 +80,7 @@ static int replace_entry(struct dl_phdr_info *library, size_t size, void *unused
         for (size_t w = segment->p_filesz / sizeof *words;
              segment->p_type == PT_LOAD && w < segment->p_memsz / sizeof *words; w++)
             if (words[w] == launch)
-                words[w] = opt_in_and_launch;
+                words[w] = wrapped_launch;
     }
     return 0;
 }
@@ -63,6 +90,7 @@ __attribute__((constructor)) static void wrap_launches(void) {
     void *driver = dlopen("libcuda.so", RTLD_LAZY);
     launch = driver ? dlsym(driver, "cuLaunchKernel") : NULL;
     if (launch) {
+        launch_with = dlsym(driver, "cuLaunchKernelEx");
         set_attribute = dlsym(driver, "cuFuncSetAttribute");
         dl_iterate_phdr(replace_entry, NULL);
     }

@@ -42,3 +42,6 @@ void device_upload(void *mapped_at, ptrdiff_t offset, const void *from, size_t b
 void device_download(void *to, void *mapped_at, ptrdiff_t offset, size_t bytes);
 void device_copy(void *to_mapped_at, void *from_mapped_at, size_t bytes);
 void device_set_bytes(void *host, unsigned char value, size_t bytes);
+
+// What launch_in_clusters asked for, until the launch takes it; or 0.
+extern _Thread_local int next_cluster_size;

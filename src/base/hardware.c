@@ -46,3 +46,9 @@ bool has_wgmma(void) {
     return is_emulated();
 #endif
 }
+
+_Thread_local int next_cluster_size;
+
+void launch_in_clusters(int teams) {
+    next_cluster_size = is_generation("sm_90") && has_wgmma() ? teams : 0;
+}

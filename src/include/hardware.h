@@ -18,3 +18,7 @@ int resident_teams(int per_multiprocessor);
 // The emulated device says yes to both, and runs their plain twins.
 bool has_dmma(void);
 bool has_wgmma(void);
+
+// Asks that the teams of this thread's next kernel form clusters (offload/primitives/cluster.h).
+// They do if the card has them and `teams` divides their number.
+void launch_in_clusters(int teams);

@@ -5,8 +5,12 @@
 //
 //   producer --TMA--> | stage 0 | stage 1 | stage 2 | stage 3 | --wgmma--> consumers --> C
 //   waits for `empty`; the copies arrive at `full`         wait for `full`; arrive at `empty`
+//
+// The GPU runs at its power limit, so energy is time. Two teams form a cluster, take tiles side by
+// side, and share each read of A.
 #include "matmul.h"
 
+#include "cluster.h"
 #include "hardware.h"
 #include "tile_order.h"
 #include "wgmma.h"
@@ -21,7 +25,8 @@ enum {
     COLUMNS = GROUPS * GROUP_COLUMNS,
     DEPTH = BOX_WIDTH, // of a k-slice
     STAGES = 4,
-    BATCH = 2, // wgmmas. Nine warps get 168 registers each, which hold the columns of no more
+    CLUSTER = 2, // teams
+    BATCH = 2,   // wgmmas. Nine warps get 168 registers each, which hold the columns of no more
     STAGED_ROWS = 16,
 };
 
@@ -40,21 +45,29 @@ typedef struct {
     Staging staging[GROUPS];
 } SharedMemory;
 
-// The tiles of one team. Its k-slices are numbered through all of them.
+// A cluster takes a row of tiles at a time. A team's k-slices are numbered through all its tiles.
 typedef struct {
-    int n, first_tile, teams;
+    int n, first_job, clusters;
 } Schedule;
+
+INLINE int job_count(int n) {
+    return tile_count(n, ROWS, COLUMNS * cluster_size());
+}
+
+INLINE Corner own_corner(int job, int n) {
+    const Corner first = tile_corner(job, n, ROWS, COLUMNS * cluster_size());
+    return (Corner){first.top, first.left + COLUMNS * cluster_rank()};
+}
 
 INLINE void produce(SharedMemory *shared, Schedule schedule, const TensorMap maps[2]) {
     const int n = schedule.n;
     unsigned slice = 0;
-    for (int tile = schedule.first_tile; tile < tile_count(n, ROWS, COLUMNS);
-         tile += schedule.teams) {
-        const Corner corner = tile_corner(tile, n, ROWS, COLUMNS);
+    for (int job = schedule.first_job; job < job_count(n); job += schedule.clusters) {
+        const Corner corner = own_corner(job, n);
         for (int k = 0; k < n; k += DEPTH, slice++) {
             const unsigned s = slice % STAGES;
             mbarrier_wait(&shared->empty[s], (int)(slice / STAGES) - 1);
-            tma_load(shared->stage[s].a, &maps[0], corner.top, k, ROWS, &shared->full[s]);
+            tma_multicast(shared->stage[s].a, &maps[0], corner.top, k, ROWS, &shared->full[s]);
             tma_load(shared->stage[s].b, &maps[1], k, corner.left, DEPTH, &shared->full[s]);
         }
     }
@@ -73,7 +86,7 @@ INLINE void multiply_slice(WgmmaAccumulators *c, SharedMemory *shared, unsigned 
             wgmma(c, shared->stage[s].a, k + b * WGMMA_DEPTH, columns[b]);
         wgmma_finish(c);
     }
-    mbarrier_arrive(&shared->empty[s]);
+    cluster_arrive(&shared->empty[s]);
 }
 
 // The epilogue goes through shared memory, a few rows a turn, so that a warp's stores are coalesced
@@ -108,24 +121,23 @@ INLINE void store_tile(int32_t *C, int n, Corner corner, const WgmmaAccumulators
 INLINE void consume(SharedMemory *shared, Schedule schedule, int32_t *C) {
     const int n = schedule.n;
     unsigned slice = 0;
-    for (int tile = schedule.first_tile, made = 0; tile < tile_count(n, ROWS, COLUMNS);
-         tile += schedule.teams) {
+    for (int job = schedule.first_job, made = 0; job < job_count(n); job += schedule.clusters) {
         WgmmaAccumulators c = {0};
 #pragma GCC unroll 1
         for (int k = 0; k < n; k += DEPTH)
             multiply_slice(&c, shared, slice++);
-        store_tile(C, n, tile_corner(tile, n, ROWS, COLUMNS), &c, shared, made++);
+        store_tile(C, n, own_corner(job, n), &c, shared, made++);
     }
 }
 
 INLINE void set_up_barriers(SharedMemory *shared) {
     for (int s = 0; team_thread() == 0 && s < STAGES; s++) {
         mbarrier_init(&shared->full[s], 2, 0);
-        mbarrier_init(&shared->empty[s], 0, GROUPS * GROUP_WARPS);
+        mbarrier_init(&shared->empty[s], 0, GROUPS * GROUP_WARPS * cluster_size());
     }
     for (int group = 0; team_thread() == 0 && group < GROUPS; group++)
         mbarrier_init(&shared->staging[group].filled, 0, GROUP_WARPS);
-    team_barrier(WIDTH);
+    cluster_barrier(WIDTH);
 }
 
 INLINE void run_team(SharedMemory *shared, Schedule schedule, const int8_t *A, const int8_t *B,
@@ -133,19 +145,22 @@ INLINE void run_team(SharedMemory *shared, Schedule schedule, const int8_t *A, c
     set_up_barriers(shared);
     if (team_thread() < CONSUMERS) {
         consume(shared, schedule, C);
-        return;
+    } else {
+        const int n = schedule.n;
+        tensor_map_create(&maps[0], &shared->drafts[0], A, n, pitch, ROWS / cluster_size());
+        tensor_map_create(&maps[1], &shared->drafts[1], B, n, pitch, DEPTH);
+        if (team_thread() == CONSUMERS)
+            produce(shared, schedule, maps);
     }
-    tensor_map_create(&maps[0], &shared->drafts[0], A, schedule.n, pitch, ROWS);
-    tensor_map_create(&maps[1], &shared->drafts[1], B, schedule.n, pitch, DEPTH);
-    if (team_thread() == CONSUMERS)
-        produce(shared, schedule, maps);
+    cluster_barrier(WIDTH); // the other team may still arrive at this one's barriers
 }
 
 static void multiply(const Problem *p, const int8_t *A, const int8_t *B, int pitch) {
     int32_t *C = p->array[MATRIX_C];
     TensorMap *maps = p->array[TENSOR_MAPS];
-    const int n = (int)p->n, tiles = tile_count(n, ROWS, COLUMNS);
+    const int n = (int)p->n, tiles = CLUSTER * tile_count(n, ROWS, CLUSTER * COLUMNS);
     const int teams = (int)smaller(smaller(resident_teams(1), MOST_PERSISTENT_TEAMS), tiles);
+    launch_in_clusters(CLUSTER);
 #pragma omp target teams distribute num_teams(teams) thread_limit(WIDTH) \
     LARGE_SHARED_CLAUSE(SharedMemory)
     for (int team = 0; team < teams; team++) {
@@ -153,8 +168,8 @@ static void multiply(const Problem *p, const int8_t *A, const int8_t *B, int pit
 #pragma omp parallel
         if (team_has_width(WIDTH)) {
             note_team();
-            run_team(large_shared(room), (Schedule){n, team, teams}, A, B, pitch, C,
-                     maps + 2 * team);
+            const Schedule schedule = {n, team / cluster_size(), teams / cluster_size()};
+            run_team(large_shared(room), schedule, A, B, pitch, C, maps + 2 * team);
         }
     }
 }

@@ -10,8 +10,9 @@ typedef struct {
     int top, left;
 } Corner;
 
-INLINE int tile_count(int n, int rows, int columns) {
-    return (int)(pieces_of(n, rows) * pieces_of(n, columns));
+// In 32 bits: a 64-bit division is a call on a GPU, and a kernel with a call cannot overlap wgmmas.
+INLINE int tile_count(unsigned n, unsigned rows, unsigned columns) {
+    return (int)((n + rows - 1) / rows * ((n + columns - 1) / columns));
 }
 
 INLINE Corner tile_corner(unsigned tile, unsigned n, unsigned rows, unsigned columns) {
