@@ -116,12 +116,31 @@ INLINE void pin_row(double row[OWN], const unsigned arc[OWN], const Strip *strip
     }
 }
 
+// Takes in `row`, and turns it into the next step's row above it.
+INLINE void advance_level(Level *level, double row[OWN], TeamScratch *scratch) {
+    double left = row[OWN - 1], right = row[0];
+    warp_shuffle_neighbours(&left, &right, scratch);
+    double diagonals[OWN + 1]; // [c] is row[c] plus the cell above it and to the left
+    diagonals[0] = row[0];     // that cell is another lane's, and went into `partial`
+    SIMD_FOR (int c = 1; c < OWN; c++)
+        diagonals[c] = level->last[c - 1] + row[c];
+    diagonals[OWN] = level->last[OWN - 1] + right;
+    SIMD_FOR (int c = 0; c < OWN; c++) {
+        level->last[c] = row[c];
+        row[c] = level->partial[c] + diagonals[c];
+        level->partial[c] = fma(4, level->last[c], diagonals[c + 1]);
+    }
+    level->partial[0] += left;
+    REGISTER_FOR (int c = 0; c < OWN; c++)
+        compute_here(&level->partial[c]);
+}
+
+// pin_row and advance_level for a CPU, where a row lies in memory and can be indexed by a variable.
 INLINE void set_cell(double row[OWN], const Strip *strip, int column, double value) {
     if ((unsigned)(column - strip->left) < OWN)
         row[column - strip->left] = value;
 }
 
-// The same on a CPU, where a row lies in memory and so can be indexed by a variable.
 INLINE void pin_row_in_memory(double row[OWN], const Strip *strip, int i, int level, Care care) {
     const double scale = (double)(1LL << 3 * level);
     for (int c = 0; level > 0 && is_border_row(strip, i, care) && c < OWN; c++)
@@ -133,14 +152,10 @@ INLINE void pin_row_in_memory(double row[OWN], const Strip *strip, int i, int le
             set_cell(row, strip, strip->pin_columns[k], ARC_HEAT * scale);
 }
 
-// Takes in `row`, which has room for the next lane's first cell, and turns it into the next step's
-// row above it. A loop that read both [c] and [c + 1] of one array would not be vectorised.
-INLINE void advance_level(Level *level, double row[OWN + 1], TeamScratch *scratch) {
-    double left = row[OWN - 1];
-    row[OWN] = row[0];
-    warp_shuffle_neighbours(&left, &row[OWN], scratch);
-    double diagonals[OWN + 1]; // [c] is row[c] plus the cell above it and to the left
-    diagonals[0] = row[0];     // that cell is another lane's, and went into `partial`
+// In three loops, since one that read both [c] and [c + 1] of an array would not be vectorised.
+INLINE void advance_level_in_memory(Level *level, double row[OWN + 1]) {
+    double diagonals[OWN + 1];
+    diagonals[0] = row[OWN] = 0; // a strip's ends are halo
     SIMD_FOR (int c = 0; c < OWN; c++)
         diagonals[c + 1] = level->last[c] + row[c + 1];
     SIMD_FOR (int c = 0; c < OWN; c++) {
@@ -149,9 +164,6 @@ INLINE void advance_level(Level *level, double row[OWN + 1], TeamScratch *scratc
     }
     SIMD_FOR (int c = 0; c < OWN; c++)
         level->partial[c] = fma(4, level->last[c], diagonals[c + 1]);
-    level->partial[0] += left;
-    REGISTER_FOR (int c = 0; c < OWN; c++)
-        compute_here(&level->partial[c]);
 }
 
 INLINE void take_row(Pipeline *pipeline, SharedMemory *shared, Strip *strip, int r, Care care) {
@@ -166,12 +178,14 @@ INLINE void take_row(Pipeline *pipeline, SharedMemory *shared, Strip *strip, int
     SIMD_FOR (int c = 0; c < OWN; c++)
         row[c] = slot[team_thread() * OWN + c];
     REGISTER_FOR (int level = 0; level < LEVELS; level++)
-        if (level < care.steps) {
-            if (care.walls && IN_REGISTERS)
+        if (level < care.steps && IN_REGISTERS) {
+            if (care.walls)
                 pin_row(row, pipeline->arc, strip, i - level, level, care);
-            else if (care.walls)
-                pin_row_in_memory(row, strip, i - level, level, care);
             advance_level(&pipeline->levels[level], row, &shared->scratch);
+        } else if (level < care.steps) {
+            if (care.walls)
+                pin_row_in_memory(row, strip, i - level, level, care);
+            advance_level_in_memory(&pipeline->levels[level], row);
         }
     store_row(slot, row, strip, i - care.steps, r >= 2 * care.steps && r < pipeline->count, care);
 }
