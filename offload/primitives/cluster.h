@@ -22,15 +22,16 @@ INLINE void cluster_barrier(int width) {
     __asm__ volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
-// A warp's mbarrier_arrive, at this barrier's counterpart in each team.
-INLINE void cluster_arrive(MBarrier *barrier) {
+// A warp's mbarrier_arrive, at this barrier's counterpart in each team. `wanted` takes the place of
+// a branch, which would make the assembler wait for any wgmma in flight.
+INLINE void cluster_arrive(MBarrier *barrier, bool wanted) {
     const int lane = (int)(team_thread() % WARP);
     warp_barrier();
     __asm__ volatile("{ .reg .pred wanted; .reg .b32 there; setp.lt.s32 wanted, %1, %2;"
                      "  @wanted mapa.shared::cluster.u32 there, %0, %1;"
                      "  @wanted mbarrier.arrive.shared::cluster.b64 _, [there]; }" ::"r"(
                          shared_address(barrier)),
-                     "r"(lane), "r"(cluster_size())
+                     "r"(lane), "r"(wanted * cluster_size())
                      : "memory");
 }
 
@@ -63,8 +64,9 @@ INLINE void cluster_barrier(int width) {
     team_barrier(width);
 }
 
-INLINE void cluster_arrive(MBarrier *barrier) {
-    mbarrier_arrive(barrier);
+INLINE void cluster_arrive(MBarrier *barrier, bool wanted) {
+    if (wanted)
+        mbarrier_arrive(barrier);
 }
 
 INLINE void tma_multicast(int8_t *box, const TensorMap *map, int top, int left, int box_rows,

@@ -58,8 +58,8 @@ INLINE void wgmma_fence_stores(void) {
     __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-// A batch is wgmma_begin, some calls of wgmma, and wgmma_finish. Nothing else may touch its
-// operands or accumulators in between.
+// A batch is wgmma_begin, some calls of wgmma, and wgmma_commit. Until it is done,
+// only later batches may touch its accumulators, and nothing may change its operands.
 INLINE void wgmma_begin(void) {
     __asm__ volatile("wgmma.fence.sync.aligned;" ::: "memory");
 }
@@ -81,11 +81,15 @@ INLINE void wgmma(WgmmaAccumulators *c, const int8_t *a, unsigned k, WgmmaColumn
         : "memory");
 }
 
+// Leaves this batch in flight, and returns when all earlier ones are done.
+INLINE void wgmma_commit(void) {
+    __asm__ volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::
+                         : "memory");
+}
+
+// Returns when all batches are done.
 INLINE void wgmma_finish(WgmmaAccumulators *c) {
-    __asm__ volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
-                     : ALL_BLOCKS
-                     :
-                     : "memory");
+    __asm__ volatile("wgmma.wait_group.sync.aligned 0;" : ALL_BLOCKS : : "memory");
 }
 
 #else
@@ -115,6 +119,9 @@ INLINE void wgmma(WgmmaAccumulators *c, const int8_t *a, unsigned k, WgmmaColumn
         for (int deeper = 0; deeper < WGMMA_DEPTH; deeper++)
             c->at[e / 4][e % 4] += a[box_slot(row, k + deeper)] * b.at[e / 2 % 2][deeper];
     }
+}
+
+INLINE void wgmma_commit(void) {
 }
 
 INLINE void wgmma_finish(WgmmaAccumulators *c) {

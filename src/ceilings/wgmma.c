@@ -22,6 +22,7 @@ INLINE int32_t repeat_product(Box *box, const RawVector *ones) {
         wgmma_begin();
         UNROLLED_FOR (int again = 0; again < 8; again++)
             wgmma(&c, (int8_t *)box, 0, columns);
+        wgmma_commit();
         wgmma_finish(&c);
     }
     int32_t total = 0;

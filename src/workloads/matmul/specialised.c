@@ -26,7 +26,6 @@ enum {
     DEPTH = BOX_WIDTH, // of a k-slice
     STAGES = 4,
     CLUSTER = 2, // teams
-    BATCH = 2,   // wgmmas. Nine warps get 168 registers each, which hold the columns of no more
     STAGED_ROWS = 16,
 };
 
@@ -73,26 +72,41 @@ INLINE void produce(SharedMemory *shared, Schedule schedule, const TensorMap map
     }
 }
 
-// While one warpgroup waits and loads its columns, the other keeps the tensor cores busy.
-INLINE void multiply_slice(WgmmaAccumulators *c, SharedMemory *shared, unsigned slice) {
+// Software pipelining: one wgmma stays in flight while the next one's columns are loaded. So a
+// stage is known to be free only once the next slice has begun.
+INLINE void multiply_slice(WgmmaAccumulators *c, SharedMemory *shared, unsigned slice,
+                           bool is_first) {
     const unsigned s = slice % STAGES, left = team_thread() / WARP * BLOCK_COLUMNS;
     mbarrier_wait(&shared->full[s], (int)(slice / STAGES));
-    UNROLLED_FOR (int k = 0; k < DEPTH; k += BATCH * WGMMA_DEPTH) {
-        WgmmaColumns columns[BATCH];
-        UNROLLED_FOR (int b = 0; b < BATCH; b++)
-            columns[b] = wgmma_load_columns(shared->stage[s].b, k + b * WGMMA_DEPTH, left);
+    UNROLLED_FOR (int k = 0; k < DEPTH; k += WGMMA_DEPTH) {
+        const WgmmaColumns columns = wgmma_load_columns(shared->stage[s].b, k, left);
         wgmma_begin();
-        UNROLLED_FOR (int b = 0; b < BATCH; b++)
-            wgmma(c, shared->stage[s].a, k + b * WGMMA_DEPTH, columns[b]);
-        wgmma_finish(c);
+        wgmma(c, shared->stage[s].a, k, columns);
+        wgmma_commit();
+        if (k == 0)
+            cluster_arrive(&shared->empty[(slice - 1) % STAGES], !is_first);
     }
-    cluster_arrive(&shared->empty[s]);
 }
 
-// The epilogue goes through shared memory, a few rows a turn, so that a warp's stores are coalesced
+// Where rows start on sectors, the accumulators go straight to C: a warp's store fills 8 sectors.
+INLINE void store_directly(int32_t *C, int n, Corner corner, const WgmmaAccumulators *c) {
+    typedef int32_t Pair __attribute__((vector_size(8), may_alias));
+    const int top = corner.top + c_block_row();
+    const int left = corner.left + (int)(team_thread() / WARP) * BLOCK_COLUMNS + c_block_column();
+    int32_t *to = C + (int64_t)top * n + left;
+    if (left >= n)
+        return;
+    UNROLLED_FOR (int b = 0; b < WGMMA_BLOCKS; b++, to += BLOCK_ROWS * n)
+        if (b * BLOCK_ROWS < n - top) {
+            *(Pair *)to = (Pair){c->at[b][0], c->at[b][2]};
+            *(Pair *)(to + n) = (Pair){c->at[b][1], c->at[b][3]};
+        }
+}
+
+// Elsewhere they go through shared memory, a few rows a turn, so that a warp's stores are coalesced
 // however C's rows are aligned. With double buffering a warpgroup meets once a turn.
-INLINE void store_tile(int32_t *C, int n, Corner corner, const WgmmaAccumulators *c,
-                       SharedMemory *shared, int tiles_before) {
+INLINE void store_staged(int32_t *C, int n, Corner corner, const WgmmaAccumulators *c,
+                         SharedMemory *shared, int tiles_before) {
     enum {
         TURNS = ROWS / STAGED_ROWS,
         BLOCKS = STAGED_ROWS / BLOCK_ROWS,
@@ -125,8 +139,13 @@ INLINE void consume(SharedMemory *shared, Schedule schedule, int32_t *C) {
         WgmmaAccumulators c = {0};
 #pragma GCC unroll 1
         for (int k = 0; k < n; k += DEPTH)
-            multiply_slice(&c, shared, slice++);
-        store_tile(C, n, own_corner(job, n), &c, shared, made++);
+            multiply_slice(&c, shared, slice++, k == 0);
+        wgmma_finish(&c);
+        cluster_arrive(&shared->empty[(slice - 1) % STAGES], true);
+        if (n % 8 == 0)
+            store_directly(C, n, own_corner(job, n), &c);
+        else
+            store_staged(C, n, own_corner(job, n), &c, shared, made++);
     }
 }
 
