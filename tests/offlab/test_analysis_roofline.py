@@ -297,7 +297,7 @@ def test_scripts_get_the_released_names_of_bounds(tmp_path, capsys):
         {"params": {"alpha": 0}},
         {"loaded": "0123"},
         {"build": {"digest": "another"}},
-        {"spread": 0.6},
+        {"spread": 2.5},
     ],
 )
 def test_a_variant_is_recommended_only_for_what_it_won_on_equal_terms(unlike):

@@ -119,7 +119,7 @@ def test_compare_lists_cards_without_a_partner_and_a_failing_one_still_fails(off
 
 def test_a_study_that_a_scheduler_spread_over_other_nodes_is_compared(offlab):
     sides = (
-        [made.named(made.run(size=size), f"node{size + shift}") for size in (1, 2, 3)]
+        [made.named(made.run(size=size), f"node{size + shift}") for size in (10**8, 10**9, 10**10)]
         for shift in (0, 1)
     )
     assert "3 within noise, 0 fails; not compared: 0" in offlab("compare", *sides)[1]

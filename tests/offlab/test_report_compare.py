@@ -46,8 +46,19 @@ def verdict(text):
     ],
 )
 def test_verdicts(compare, changes, options, wanted):
-    status, text = compare([made.run()], [made.run(**changes)], STRICT, *options)
+    status, text = compare(
+        [made.run(size=2**30)], [made.run(size=2**30, **changes)], STRICT, *options
+    )
     assert (verdict(text), status) == (wanted, int(wanted == "slower"))
+
+
+def test_a_slower_launch_or_a_busy_host_is_no_change_of_the_kernel(compare):
+    """Both were seen between runs of one program on an H100."""
+    quick, slow = (made.run(steps=10, seconds=each) for each in (239e-6, 273e-6))
+    assert verdict(compare([quick], [slow])[1]) == "cannot tell"
+    calm, disturbed = made.run(seconds=1e-3), made.run(seconds=1.1e-3)
+    disturbed["samples"][0] = 1e-3
+    assert verdict(compare([calm], [disturbed])[1]) == "cannot tell"
 
 
 def test_a_regression_changes_the_status_only_when_asked(compare):
@@ -170,7 +181,10 @@ def test_one_run_shows_a_tenth_more_time_in_most_published_kernels(card):
     found = records.passed(records.read([PUBLISHED / card]))
     gpu = [r for r in found if r.device.kind == "gpu" and r.data == "resident"]
     before = [r for r in gpu if r.seconds > 5e-4]
-    after = [msgspec.structs.replace(r, seconds=1.1 * r.seconds) for r in before]
+    after = [
+        msgspec.structs.replace(r, seconds=1.1 * r.seconds, samples=[1.1 * s for s in r.samples])
+        for r in before
+    ]
     verdicts = Counter(p.verdict for p in comparison.compare(before, after, drift.TOLERANCE).pairs)
     assert set(verdicts) <= {"slower", "cannot tell"}
     assert verdicts["slower"] >= 0.8 * verdicts.total() > 0

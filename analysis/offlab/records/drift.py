@@ -19,8 +19,11 @@ ENOUGH_RUNS = 5  # on each side, for their ranks to reach the confidence below
 MOST_RUNS = 50
 Z = 2.576  # 99%
 
-GPU_SPREADS = 4.5  # runs differ by up to this many times the spread of one run's samples
-GPU_COPIES = 0.5  # and by this share of the time in allocation and transfers, which has no samples
+GPU_DRIFT = 0.01  # the share by which a kernel's own time differs between runs
+GPU_LAUNCH = 6e-6  # and each launch by this many seconds, which is the host's doing
+GPU_COPIES = (
+    0.5  # and runs by this share of the time in allocation and transfers, which has no samples
+)
 GPU_LONG, GPU_LONG_DRIFT = 0.02, 0.07  # seconds, and a share: long runs get few samples
 CPU_FACTOR = 3  # a neighbour can take most of a core for a whole run
 CPU_STALL = 0.1  # seconds; at each barrier, threads wait for one that has lost its core
@@ -42,12 +45,19 @@ class Change(NamedTuple):
     margin: float  # the least change of that sign, as a share, that would count
 
 
+def _launches(record: Passed) -> float:
+    """One for each step, unless the traffic shows that steps share their passes over memory."""
+    passes = (record.bytes or math.inf) / (record.working_set_bytes or 1)
+    return min(record.steps, max(1, passes))
+
+
 def run_of(record: Passed) -> Run:
     seconds, count = noise.judged_seconds(record), len(record.samples)
     copies = seconds - record.seconds
     spread = record.spread if count >= noise.FEWEST_SAMPLES else None
     unseen = GPU_LONG_DRIFT if record.seconds >= GPU_LONG else noise.UNKNOWN_NOISE
-    scatter = unseen if spread is None else GPU_SPREADS * spread
+    scatter = unseen if spread is None else max(GPU_DRIFT, noise.uncertainty(record))
+    scatter += GPU_LAUNCH * _launches(record) / seconds
     on_gpu = record.device.kind == "gpu"
     return Run(
         seconds,
@@ -62,7 +72,9 @@ def run_of(record: Passed) -> Run:
 def _least_ratio_of_pair(top: Run, bottom: Run) -> float:
     """From what is known of such devices, since two runs cannot show their own drift."""
     if top.gpu_drift is not None and bottom.gpu_drift is not None:
-        return top.seconds / bottom.seconds / (1 + max(top.gpu_drift, bottom.gpu_drift))
+        # A busy host moves the median, and a change of code the fastest sample too.
+        agreed = min(top.seconds / bottom.seconds, top.best / bottom.best)
+        return agreed / (1 + max(top.gpu_drift, bottom.gpu_drift))
     if top.steady and bottom.steady:
         return top.best / (STEADY_CPU_FACTOR * bottom.slow)
     return top.best / (CPU_FACTOR * bottom.slow + CPU_STALL * top.threaded)
