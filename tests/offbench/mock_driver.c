@@ -139,10 +139,9 @@ int SUCCEEDS(cuCtxEnablePeerAccess), SUCCEEDS(cuCtxGetLimit), SUCCEEDS(cuCtxSetL
     SUCCEEDS(cuMemAddressReserve), SUCCEEDS(cuMemAllocAsync), SUCCEEDS(cuMemAllocHost_v2),
     SUCCEEDS(cuMemAllocManaged), SUCCEEDS(cuMemCreate), SUCCEEDS(cuMemFreeAsync),
     SUCCEEDS(cuMemFreeHost), SUCCEEDS(cuMemFree_v2), SUCCEEDS(cuMemGetAllocationGranularity),
-    SUCCEEDS(cuMemGetInfo), SUCCEEDS(cuMemHostRegister_v2),
-    SUCCEEDS(cuMemHostUnregister), SUCCEEDS(cuMemMap), SUCCEEDS(cuMemRelease),
-    SUCCEEDS(cuMemSetAccess), SUCCEEDS(cuMemUnmap), SUCCEEDS(cuMemcpyDtoDAsync_v2),
-    SUCCEEDS(cuMemcpyDtoH_v2), SUCCEEDS(cuMemcpyHtoDAsync_v2), SUCCEEDS(cuMemcpyHtoD_v2),
-    SUCCEEDS(cuMemcpyPeerAsync), SUCCEEDS(cuModuleLoadDataEx), SUCCEEDS(cuModuleUnload),
-    SUCCEEDS(cuStreamCreate), SUCCEEDS(cuStreamDestroy_v2), SUCCEEDS(cuStreamQuery),
-    SUCCEEDS(cuStreamSynchronize), SUCCEEDS(cuStreamWaitEvent);
+    SUCCEEDS(cuMemGetInfo), SUCCEEDS(cuMemHostRegister_v2), SUCCEEDS(cuMemHostUnregister),
+    SUCCEEDS(cuMemMap), SUCCEEDS(cuMemRelease), SUCCEEDS(cuMemSetAccess), SUCCEEDS(cuMemUnmap),
+    SUCCEEDS(cuMemcpyDtoDAsync_v2), SUCCEEDS(cuMemcpyDtoH_v2), SUCCEEDS(cuMemcpyHtoDAsync_v2),
+    SUCCEEDS(cuMemcpyHtoD_v2), SUCCEEDS(cuMemcpyPeerAsync), SUCCEEDS(cuModuleLoadDataEx),
+    SUCCEEDS(cuModuleUnload), SUCCEEDS(cuStreamCreate), SUCCEEDS(cuStreamDestroy_v2),
+    SUCCEEDS(cuStreamQuery), SUCCEEDS(cuStreamSynchronize), SUCCEEDS(cuStreamWaitEvent);

@@ -112,7 +112,18 @@ def test_a_name_that_looks_like_a_formula_stays_text_in_every_figure(tmp_path):
     blocks = outline.blocks(found, [])
     figures = {b.name: b.figure for b in blocks if isinstance(b, document.Picture)}
     figures["counters"] = counters_figure(counted, counted.counters)
-    kinds = "peers variants size block phases roofline profile graph timeline counters".split()
+    kinds = [
+        "peers",
+        "variants",
+        "size",
+        "block",
+        "phases",
+        "roofline",
+        "profile",
+        "graph",
+        "timeline",
+        "counters",
+    ]
     assert all(any(kind in title for title in figures) for kind in kinds)
     for title, figure in figures.items():
         style.save(figure, tmp_path / "figure")

@@ -67,6 +67,7 @@ INLINE bool try_batch(Search *search, int batch) {
 
 INLINE void count_iterations(int64_t counts[PIXELS], Search search, int limit) {
     search.most = can_halve(&search) ? limit : 0;
+    // NOLINTNEXTLINE(misc-redundant-expression): each call goes on from the one before
     if (try_batch(&search, 4) && try_batch(&search, 4) && try_batch(&search, 12))
 #pragma GCC unroll 1
         while (try_batch(&search, LONG)) {
