@@ -143,8 +143,8 @@ void crunch_tuned(Problem *p) {
     }
 }
 
-// function_a is launched beside function_b. A thread takes its newest task first, so function_b,
-// which heads the long branch, is created second.
+// A thread takes its newest task first, so function_b, which heads the long branch, is created
+// second. function_a is left until that branch is under way.
 static void run_graph(const Problem *p) {
     const int width = TEAM_WIDTH(p->block);
     for (int64_t step = 0; step < p->steps; step++) {

@@ -134,6 +134,10 @@ int64_t nbody_block_count(int64_t n) {
 }
 
 void nbody_symmetric(Problem *p) {
+    if (GPU_OR_CPU(false, (double)p->n < 64 * sqrt(host_threads()))) { // too few to share out
+        nbody_naive(p);
+        return;
+    }
     for (int64_t step = 0; step < p->steps; step++) {
         pull_pairs(p->array[BODIES], p->array[PULLS], p->n);
         nbody_move(p, nbody_block_count(p->n));
