@@ -99,7 +99,7 @@ def write(
 def address_of(tasks_file: Path, script: Path, scheduler: str) -> Address:
     """As it was when the array was written, whatever this shell has set."""
     saved = json.loads(tasks_file.read_text())
-    then = saved.get("settings", os.environ)  # release 0.1.0 saved neither this nor the user
+    then = saved.get("settings", os.environ)  # older jobs have neither this nor the user
     settings = {key: then.get(key) for key in SCHEDULERS[scheduler].steering}
     clusters = SCHEDULERS[scheduler].clusters_of(script, settings)
     return Address(scheduler, saved.get("user", this_user()), clusters, tuple(settings.items()))

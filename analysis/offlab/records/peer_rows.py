@@ -18,7 +18,7 @@ FUSION = "all steps in one pass"
 TEMPORAL_BLOCKING = "temporal blocking"
 BATCHES = "one escape test a batch"
 
-# What the records of release 0.1.0 leave unsaid.
+# What older records leave unsaid.
 RELEASED_KINDS = {"torch.compile": COMPILED, "Triton": COMPILED, "sequential reference": OWN}
 RELEASED_ADVANTAGES = {
     "particles fused": FUSION,

@@ -26,7 +26,7 @@ from offlab.report.tables import without_empty_columns
 from offlab.words import NOTHING, duration, listed, percent, size_text, span, times
 
 LEGEND = (
-    "A ratio is our speed over the peer's, at the same size and precision on the same device; "
+    "A ratio is our speed over the peer's, at the same size and data type on the same device; "
     "above 1, ours is faster. “Standard” is the best variant in standard OpenMP alone. “Odd size” "
     "is the share of our rate that is kept at an odd size nearby. ‡ marks a row whose two results "
     "were not compared with each other. Compiled Python is torch.compile and Triton; where our "

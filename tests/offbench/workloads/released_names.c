@@ -1,5 +1,6 @@
-// A workload written against release 0.1.0: its headers, its names, and records filled by position.
-// Each of n teams multiplies one stage of ones; each thread adds up the sums that it holds.
+// A workload written against the first release: its headers, its names, and records filled by
+// position. Each of n teams multiplies one stage of ones; each thread adds up the sums that it
+// holds.
 #include "array.h"
 #include "workload.h"
 
