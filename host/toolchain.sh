@@ -74,7 +74,7 @@ configure_sanitized() {
     local sanitizers=("-fsanitize=address,undefined" -fno-sanitize-recover=all)
     links "$compiler" 'int main(void) {}' "${sanitizers[@]}" || tools/packages.sh libclang-rt-19-dev ||
         refuse "missing the sanitizers' runtime for $compiler"
-    flags="${flags/-O3/-O1} -g ${sanitizers[*]}"
+    flags="${flags/-O3/-O1} -g ${sanitizers[*]} -DOFFBENCH_ROLLED_LOOPS"
 }
 
 configure_gprof() {

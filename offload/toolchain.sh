@@ -139,6 +139,6 @@ configure_offload() {
 configure_emulated() {
     choose_clang can_offload libomptarget
     machine=offload
-    flags="-O2 -fopenmp -fopenmp-targets=$(call "$compiler" -dumpmachine) -DOFFBENCH_EMULATED"
+    flags="-O2 -fopenmp -fopenmp-targets=$(call "$compiler" -dumpmachine) -DOFFBENCH_EMULATED -DOFFBENCH_ROLLED_LOOPS"
     libraries="$(runtime_flags "$compiler") -Xoffload-linker -lm"
 }

@@ -66,7 +66,8 @@ def install_and_use(source, commit, tmp_path, cgroup):
     prefix, elsewhere = tmp_path / "Ada's tools", tmp_path / "some where"
     one_card = f"GPU_ARCH={os.environ.get('GPU_ARCH') or 'sm_90'}"
     no_cuda = f"CUDA_HOME={tmp_path / 'nothing'}"
-    call("make", "install", f"PREFIX={prefix}", one_card if FULL else no_cuda, cwd=source)
+    quickly = (no_cuda, "CFLAGS=-O1 -DOFFBENCH_ROLLED_LOOPS")
+    call("make", "install", f"PREFIX={prefix}", *([one_card] if FULL else quickly), cwd=source)
     shutil.rmtree(source)
     elsewhere.mkdir()
     offbench, offlab = prefix / "bin" / "offbench", prefix / "bin" / "offlab"

@@ -7,7 +7,9 @@
 // Inlining lets the compiler keep a thread's arrays in registers and fold constant arguments.
 #define INLINE static inline __attribute__((always_inline))
 
-#if defined(__clang__)
+#if defined(OFFBENCH_ROLLED_LOOPS) // in builds for tests, where unrolling only slows the compiler
+#define UNROLLED_FOR for
+#elif defined(__clang__)
 #define UNROLLED_FOR _Pragma("unroll") for
 #else
 #define UNROLLED_FOR _Pragma("GCC unroll 32") for

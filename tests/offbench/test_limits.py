@@ -94,7 +94,7 @@ def peak_memory(workload, env=None, **options):
 
 
 @pytest.mark.parametrize(
-    ("workload", "size"), [("crunch", 3500), ("saxpy", 8e6), ("particles", 2e6), ("heat", 2000)]
+    ("workload", "size"), [("crunch", 3500), ("saxpy", 8e6), ("particles", 2e6), ("heat", 1400)]
 )
 def test_a_sweep_stays_within_the_bytes_that_it_says_it_needs(host, cgroup, workload, size):
     [refused] = host.run(workload, size=size, save="unused", env=cgroup(1), status=MACHINE)

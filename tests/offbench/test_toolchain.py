@@ -96,9 +96,12 @@ def test_packages_that_are_present_are_left_alone(bare_machine, tmp_path):
     assert not (tmp_path / "installed").exists()
 
 
+QUICK_TO_COMPILE = "CFLAGS=-O1 -DOFFBENCH_ROLLED_LOOPS"
+
+
 @pytest.mark.skipif(not shutil.which("gcc"), reason="no gcc")
 def test_gcc_builds_the_host_program_and_a_bad_cuda_does_not_stop_it(tmp_path):
-    done = make(tmp_path, "all", "CC=gcc", "CFLAGS=-O1", f"CUDA_HOME={tmp_path}/absent")
+    done = make(tmp_path, "all", "CC=gcc", QUICK_TO_COMPILE, f"CUDA_HOME={tmp_path}/absent")
     assert done.returncode == 0, done.stderr
     assert "No offload build" in done.stdout
     offbench = Offbench(tmp_path / "host/offbench")

@@ -191,6 +191,8 @@ static double time_in_waves(int n, int rows, int columns) {
 }
 
 void TYPED(multistage)(Problem *p) {
+    if (GPU_OR_CPU(false, true))
+        return; // a CPU never comes here, and its compiler is spared the rest
     enum { FULL = LARGEST_SIDE, HALF = LARGEST_SIDE / 2 };
     const Element *A = p->array[MATRIX_A], *B = p->array[MATRIX_B];
     Total *C = p->array[MATRIX_C];
