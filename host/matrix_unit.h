@@ -49,15 +49,10 @@ INLINE void load_operands(Operands *operands, const RawVector *a, const RawVecto
 }
 
 // While it multiplies one slice, each block prefetches its share of the slice that follows.
-enum {
-    CACHE_LINE = 64,
-    BLOCKS = TILE_ROWS / A_GROUP * (TILE_COLUMNS / B_GROUP),
-    A_BYTES = TILE_ROWS * SLICE_DEPTH * sizeof(Element),
-    B_BYTES = TILE_COLUMNS * SLICE_DEPTH * sizeof(Element),
-};
-
-INLINE void prefetch_share(const Element *slice, int slice_bytes, int block) {
-    enum { READ = 0, INTO_L2 = 2 };
+INLINE void prefetch_share(const Element *slice, int lines, int block) {
+    enum { READ = 0, INTO_L2 = 2, CACHE_LINE = 64 };
+    enum { BLOCKS = TILE_ROWS / A_GROUP * (TILE_COLUMNS / B_GROUP) };
+    const int slice_bytes = lines * SLICE_DEPTH * (int)sizeof *slice;
     const int share = (int)round_up(pieces_of(slice_bytes, BLOCKS), CACHE_LINE);
     UNROLLED_FOR (int byte = 0; byte < share; byte += CACHE_LINE)
         __builtin_prefetch((const char *)slice + slice_bytes + block * share + byte, READ, INTO_L2);
@@ -82,8 +77,8 @@ static inline void multiply_add_corner(Accumulators *accumulators, const Operand
                                        int rows, int columns) {
     for (int left = 0, block = 0; left < smaller(columns, TILE_COLUMNS); left += B_GROUP)
         for (int top = 0; top < smaller(rows, TILE_ROWS); top += A_GROUP, block++) {
-            prefetch_share(operands->a, A_BYTES, block);
-            prefetch_share(operands->b, B_BYTES, block);
+            prefetch_share(operands->a, TILE_ROWS, block);
+            prefetch_share(operands->b, TILE_COLUMNS, block);
             multiply_block(accumulators, top, left, operands->a + top * SLICE_DEPTH,
                            (const Elements *)(operands->b + left * SLICE_DEPTH));
         }
