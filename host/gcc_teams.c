@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <sched.h>
 
+#include "base/startup.h"
 #include "workload.h"
 
 typedef void Target(int device, void (*kernel)(void *), size_t count, void **addresses,
@@ -16,13 +17,11 @@ NextTeam GOMP_teams4;
 
 static Target *gcc_target;
 static NextTeam *gcc_next_team;
-static cpu_set_t all_cpus;
 static _Thread_local int worker, workers = 1, team;
 
 __attribute__((constructor)) static void find_gcc_runtime(void) {
     gcc_target = dlsym(RTLD_NEXT, "GOMP_target_ext");
     gcc_next_team = dlsym(RTLD_NEXT, "GOMP_teams4");
-    sched_getaffinity(0, sizeof all_cpus, &all_cpus);
 }
 
 // The first clause is num_teams, whose value stands above bit 16, or in the next word.
@@ -42,7 +41,7 @@ void GOMP_target_ext(int device, void (*kernel)(void *), size_t count, void **ad
     if (has_one_team(clauses)) { // its threads are new, and would inherit this one's binding
         cpu_set_t own_cpus;
         sched_getaffinity(0, sizeof own_cpus, &own_cpus);
-        sched_setaffinity(0, sizeof all_cpus, &all_cpus);
+        sched_setaffinity(0, sizeof STARTED->cpus, &STARTED->cpus);
         gcc_target(device, kernel, count, addresses, sizes, kinds, 0, NULL, clauses);
         sched_setaffinity(0, sizeof own_cpus, &own_cpus);
         return;

@@ -3,6 +3,10 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "base/startup.h"
+
+const Start *const STARTED = &(Start){0};
+
 int host_threads(void) {
     return 3;
 }

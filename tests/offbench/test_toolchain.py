@@ -116,6 +116,7 @@ def test_gcc_builds_the_host_program_and_a_bad_cuda_does_not_stop_it(tmp_path):
 def test_with_gcc_each_team_runs_once_and_every_thread_takes_some(tmp_path):
     sources = (ROOT / "tests/offbench/teams_side_by_side.c", ROOT / "host/gcc_teams.c")
     flags = ("-fopenmp", "-foffload=disable", "-D_GNU_SOURCE", f"-I{ROOT}/src/include")
-    done = execute("gcc", *flags, f"-I{ROOT}/host", *sources, "-ldl", "-o", tmp_path / "teams")
+    folders = (f"-I{ROOT}/host", f"-I{ROOT}/src")
+    done = execute("gcc", *flags, *folders, *sources, "-ldl", "-o", tmp_path / "teams")
     assert done.returncode == 0, done.stderr
     assert execute(tmp_path / "teams").stdout.split() == [str(sum(range(10))), "3"]
