@@ -8,16 +8,16 @@ void fractal_naive(Problem *p) {
                  pitch = p->option[SPAN] / (double)n;
     const int limit = (int)p->option[ITERATIONS];
     for (int64_t step = 0; step < p->steps; step++) {
-#pragma omp target teams distribute parallel for simd collapse(2) thread_limit(p->block)
-        for (int64_t i = 0; i < rows; i++)
-            for (int64_t j = 0; j < n; j++) {
-                const double re = fma((double)(first_row + i), pitch, left);
-                const double im = fma((double)j, pitch, bottom);
-                double x = 0, y = 0;
-                int count = 0;
-                for (; count < limit && is_inside(x, y); count++)
-                    iterate(&x, &y, re, im);
-                counts[i * n + j] = count;
-            }
+        // One flat loop: under collapse(2), gcc would use one lane of each warp.
+#pragma omp target teams distribute parallel for simd thread_limit(p->block)
+        for (int64_t pixel = 0; pixel < rows * n; pixel++) {
+            const int64_t i = first_row + pixel / n, j = pixel % n;
+            const double re = fma((double)i, pitch, left), im = fma((double)j, pitch, bottom);
+            double x = 0, y = 0;
+            int count = 0;
+            for (; count < limit && is_inside(x, y); count++)
+                iterate(&x, &y, re, im);
+            counts[pixel] = count;
+        }
     }
 }

@@ -28,19 +28,20 @@ enum { NAIVE_COLUMNS = GPU_OR_CPU(1, 1024) };
 static void TYPED(naive)(Problem *p) {
     const Element *A = p->array[MATRIX_A], *B = p->array[MATRIX_B];
     Total *C = p->array[MATRIX_C];
-    const int64_t n = p->n;
+    const int64_t n = p->n, across = pieces_of(n, NAIVE_COLUMNS);
     for (int64_t step = 0; step < p->steps; step++) {
-#pragma omp target teams distribute parallel for simd collapse(2) thread_limit(p->block)
-        for (int64_t i = 0; i < n; i++)
-            for (int64_t left = 0; left < n; left += NAIVE_COLUMNS) {
-                const int64_t columns = GPU_OR_CPU(1, smaller(NAIVE_COLUMNS, n - left));
-                Total sums[NAIVE_COLUMNS] = {0};
-                for (int64_t k = 0; k < n; k++)
-                    for (int64_t j = 0; j < columns; j++)
-                        sums[j] += (Total)A[i * n + k] * B[k * n + left + j];
+        // One flat loop: under collapse(2), gcc would use one lane of each warp.
+#pragma omp target teams distribute parallel for simd thread_limit(p->block)
+        for (int64_t place = 0; place < n * across; place++) {
+            const int64_t i = place / across, left = place % across * NAIVE_COLUMNS;
+            const int64_t columns = GPU_OR_CPU(1, smaller(NAIVE_COLUMNS, n - left));
+            Total sums[NAIVE_COLUMNS] = {0};
+            for (int64_t k = 0; k < n; k++)
                 for (int64_t j = 0; j < columns; j++)
-                    C[i * n + left + j] = sums[j];
-            }
+                    sums[j] += (Total)A[i * n + k] * B[k * n + left + j];
+            for (int64_t j = 0; j < columns; j++)
+                C[i * n + left + j] = sums[j];
+        }
     }
 }
 
