@@ -28,11 +28,13 @@ enum { NAIVE_COLUMNS = GPU_OR_CPU(1, 1024) };
 static void TYPED(naive)(Problem *p) {
     const Element *A = p->array[MATRIX_A], *B = p->array[MATRIX_B];
     Total *C = p->array[MATRIX_C];
-    const int64_t n = p->n, across = pieces_of(n, NAIVE_COLUMNS);
+    const int64_t n = p->n;
     for (int64_t step = 0; step < p->steps; step++) {
         // One flat loop: under collapse(2), gcc would use one lane of each warp.
 #pragma omp target teams distribute parallel for simd thread_limit(p->block)
-        for (int64_t place = 0; place < n * across; place++) {
+        for (int64_t place = 0; place < n * pieces_of(n, NAIVE_COLUMNS); place++) {
+            // Worked out here, so that clang sees that it is n on a GPU, and spares registers.
+            const int64_t across = pieces_of(n, NAIVE_COLUMNS);
             const int64_t i = place / across, left = place % across * NAIVE_COLUMNS;
             const int64_t columns = GPU_OR_CPU(1, smaller(NAIVE_COLUMNS, n - left));
             Total sums[NAIVE_COLUMNS] = {0};
