@@ -78,6 +78,13 @@ static int wrapped_launch(void *kernel, unsigned teams, unsigned teams_y, unsign
                   stream, arguments, extra);
 }
 
+// By its name: under Nsight Compute, dlsym gives us another address than it gave the runtime.
+static bool is_launch(Launch *word) {
+    Dl_info found;
+    return word && dladdr((void *)word, &found) && found.dli_saddr == (void *)word &&
+           strcmp(found.dli_sname, "cuLaunchKernel") == 0;
+}
+
 // The table lies in the part of the runtime's data that starts as zeros.
 static int replace_entry(struct dl_phdr_info *library, size_t size, void *replaced) {
     for (int s = 0; strstr(library->dlpi_name, "libomptarget") && s < library->dlpi_phnum; s++) {
@@ -85,7 +92,8 @@ static int replace_entry(struct dl_phdr_info *library, size_t size, void *replac
         Launch **words = (Launch **)(library->dlpi_addr + segment->p_vaddr);
         for (size_t w = segment->p_filesz / sizeof *words;
              segment->p_type == PT_LOAD && w < segment->p_memsz / sizeof *words; w++)
-            if (words[w] == launch) {
+            if (is_launch(words[w])) {
+                launch = words[w];
                 words[w] = wrapped_launch;
                 *(bool *)replaced = true;
             }
@@ -95,7 +103,6 @@ static int replace_entry(struct dl_phdr_info *library, size_t size, void *replac
 
 bool wrap_launches(void *driver) {
     bool replaced = false;
-    launch = dlsym(driver, "cuLaunchKernel");
     launch_with = dlsym(driver, "cuLaunchKernelEx");
     set_attribute = dlsym(driver, "cuFuncSetAttribute");
     dl_iterate_phdr(replace_entry, &replaced);

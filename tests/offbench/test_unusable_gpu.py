@@ -79,9 +79,15 @@ def test_the_record_names_the_card_that_ran(mock_driver, served, cards, more):
     ]
 
 
-def test_a_kernel_is_opted_in_to_more_than_48_kb_of_shared_memory(mock_driver, served):
+@pytest.mark.parametrize("profiled", [False, True])
+def test_a_kernel_is_opted_in_to_more_than_48_kb_of_shared_memory(
+    mock_driver, served, profiled, tmp_path
+):
     """The mock's kernels do nothing, so the point fails."""
     env = mock_driver | {"MOCK_CARDS": served}
+    if profiled:
+        env["LD_AUDIT"] = tmp_path / "profiler.so"
+        mock_library("mock_profiler.c", env["LD_AUDIT"])
     said = built("offload")("run", "sort", "--size", 100, env=env, status=WRONG).stderr
     assert "mock: opted in" in said
     assert "mock: refused" not in said
