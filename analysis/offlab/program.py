@@ -6,8 +6,9 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -152,3 +153,15 @@ def find(choice: str = "auto") -> Program:
     if not program:
         raise MachineError(f"no {choice} build of offbench was found; run `make {choice}`")
     return program
+
+
+@cache
+def _built_in() -> dict[str, Workload]:
+    with suppress(OfflabError, OSError):  # a report needs no offbench
+        return find("host").workloads
+    return {}
+
+
+def listing_of(record: Record) -> Workload | None:
+    """Of a built-in workload, where an offbench is at hand."""
+    return None if record.library else _built_in().get(record.workload)

@@ -87,6 +87,18 @@ def test_advice_on_a_workload_is_what_was_measured_of_it_or_nothing(tmp_path, ca
     assert (tmp_path / "report.md").read_text().count("neighbouring threads") == 1
 
 
+def test_counts_of_one_matrix_do_not_explain_another(tmp_path, capsys):
+    def slow(matrix, **fields):
+        return run("spmv", "tuned", seconds=0.02, params={"matrix": matrix}, **fields)
+
+    kernels = [msgspec.to_builtins(recorded()["uncoalesced"])]
+    stored = [*CEILINGS, slow("power-law"), slow("stencil", kernels=kernels)]
+    path = write(tmp_path / "records.jsonl", stored)
+    assert offlab("roofline", path, "--json", "--out", tmp_path) == 0
+    advice = json.loads(capsys.readouterr().out)["advice"]
+    assert advice.endswith("--size 1000 --set matrix=power-law` measures why.")
+
+
 def filled(kind, /, **fields):
     return kind(**dict.fromkeys(kind._fields, 0) | fields)
 

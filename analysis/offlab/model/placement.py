@@ -3,17 +3,18 @@
 import math
 import re
 import shlex
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
 import msgspec
 
+from offlab import program
 from offlab.errors import UsageError
 from offlab.model import advice, evidence
 from offlab.model.roofs import Roof, Roofs, device_of
 from offlab.records import Passed, Record, drift
-from offlab.records.points import Point
-from offlab.records.record import TYPES, Function, Phases
+from offlab.records.points import Point, own_options
+from offlab.records.record import Function, Phases
 from offlab.records.selection import group, standing
 from offlab.words import data_text, times
 
@@ -140,27 +141,27 @@ def with_faster_variant(point: Placement, rivals: list[Passed]) -> Placement:
     return replace(point, advice=point.advice + more)
 
 
-def explain_command(run: Passed, options: Collection[str] = ()) -> str:
-    """For this very point. `options` are those that may be off their defaults."""
+def explain_command(run: Passed) -> str:
+    """For this very point: it sets every option that is not known to be at its default."""
     files = re.split(r"(?<=\.c) ", run.build.source or run.workload)
     words = [*files, "--variant", run.variant, "--size", str(run.size)]
     words += ["--steps", str(run.steps)] * (run.steps > 1)
-    for name, value in run.params.items():
-        words += ["--set", f"{name}={value}"] * (name in options or value in TYPES)
+    listed = program.listing_of(run)
+    defaults = [(each.name, each.default) for each in listed.parameters] if listed else []
+    for name, value in own_options(run):
+        words += ["--set", f"{name}={value}"] * ((name, value) not in defaults)
     return f"`offlab explain {shlex.join(words)}`"
 
 
-def with_evidence(
-    point: Placement, explained: Iterable[Passed], roofs: Roofs, options: Collection[str] = ()
-) -> Placement:
-    """Only what was measured of the same variant in the same build, at the nearest size."""
+def _kernels_at_work(run: Passed) -> Hashable:
+    """Another build, or another matrix, would count otherwise."""
+    return device_of(run), label_of(run), own_options(run), run.build.digest
+
+
+def with_evidence(point: Placement, explained: Iterable[Passed], roofs: Roofs) -> Placement:
+    """Only what was measured of the same variant and form, at the nearest size."""
     run = point.record
-    same = [
-        each
-        for each in explained
-        if (device_of(each), label_of(each), each.build.digest)
-        == (roofs, point.label, run.build.digest)
-    ]
+    same = [each for each in explained if _kernels_at_work(each) == _kernels_at_work(run)]
     if same:
         nearest = min(
             reversed(same), key=lambda each: abs(math.log((each.size or 1) / (run.size or 1)))
@@ -169,7 +170,7 @@ def with_evidence(
         more = found and f" Measured at size {nearest.size:,}: {found}"
     elif roofs.kind == "gpu" and point.share < advice.NEAR_THE_ROOF:
         purpose = "counts the conflicts" if run.conflict_degrees else "measures why"
-        more = f" {explain_command(run, options)} {purpose}."
+        more = f" {explain_command(run)} {purpose}."
     else:
         more = ""
     return replace(point, advice=point.advice + more)

@@ -98,14 +98,17 @@ def operations_unit(record: Record | Workload) -> str:
     return "op/s" if str(record.precision).startswith("i") else "flop/s"
 
 
+def own_options(record: Record) -> tuple[tuple[str, Any], ...]:
+    return tuple(item for item in record.params.items() if item[0] not in COMMON_PARAMETERS)
+
+
 def to_point(record: Passed, machine: Machine) -> Point:
     params, place = record.params, place_of(record)
-    options = tuple(item for item in params.items() if item[0] not in COMMON_PARAMETERS)
     pinned = record.memory != "pageable" if record.pinned is None else record.pinned
     return Point(
         record,
         machine,
-        Case(record.workload, options, record.steps, record.loaded),
+        Case(record.workload, own_options(record), record.steps, record.loaded),
         place,
         record.variant,
         copies=record.data == "copy",

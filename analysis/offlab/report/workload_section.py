@@ -71,9 +71,7 @@ def _limit(results: Results, ladder: Ladder, several: bool) -> Paragraph | None:
     if not (ladder.placement and roofs) or best.place == SEQUENTIAL:
         return None
     explained = (p.record for p in results.explained if p.case == best.case)
-    advice = with_evidence(
-        ladder.placement, explained, roofs, results.varied[best.case.workload]
-    ).advice
+    advice = with_evidence(ladder.placement, explained, roofs).advice
     name = f"{results.name(best.case)}, " * several + best.variant
     return Paragraph(advice, f"What limits {name}, at size {size_text(best.size)}:", has_code=True)
 

@@ -16,10 +16,6 @@ def _judged(results: Results) -> list[Ladder]:
     return on_strongest_device(next(iter(leading(results).values()), []))
 
 
-def _command(results: Results, point: Point) -> str:
-    return explain_command(point.record, results.varied[point.case.workload])
-
-
 def _gain(ladder: Ladder) -> tuple[float, Point] | None:
     """Of the best variant over the naive one, which is given too, at one size."""
     variants = ladder.variants
@@ -50,7 +46,7 @@ def tuning(results: Results) -> Finding | None:
     advice = "Each workload's table below shows what each technique bought."
     if naive.place == GPU:
         advice = (
-            f"{_command(results, naive)} shows what holds a plain loop back, and "
+            f"{explain_command(naive.record)} shows what holds a plain loop back, and "
             "`offlab profile -- ./app` does so for your own program."
         )
     return Finding("Tuning", summary, advice=advice, matters=True)
@@ -68,5 +64,5 @@ def most_left(results: Results) -> Finding | None:
         f"Furthest from its limit is {results.name(lowest.case)}{results.on(best.machine)}, at "
         f"{percent(placed.share)} of the {placed.ceiling.label} roof."
     )
-    advice = f"{_command(results, best)} measures why." * (best.place == GPU)
+    advice = f"{explain_command(best.record)} measures why." * (best.place == GPU)
     return Finding("Room left", summary, advice=advice, matters=True)
