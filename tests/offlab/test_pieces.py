@@ -10,7 +10,7 @@ from offlab.clusters.schedulers import with_gpus
 from offlab.model import scaling
 from offlab.records.comparison import compare
 from offlab.report import results
-from offlab.report.pieces_section import overlap
+from offlab.report.pieces_section import overlap, pieces_section
 from study_helpers import fake_gpu, offlab, stand_in, status_of, write_study
 
 
@@ -100,6 +100,14 @@ def test_strong_and_weak_series_are_found_and_the_model_is_labelled(tmp_path):
     assert strong.model()[64] == pytest.approx(0.4 / (0.4 / 64 + 8 * 50e-6 + 2e6 / 10e9))
     assert offlab("report", tmp_path, "--out", tmp_path / "report") == 0
     assert "a model, not a measurement" in (tmp_path / "report/report.md").read_text()
+
+
+def test_one_rank_is_set_beside_the_same_run_without_mpi(tmp_path):
+    plain = run("heat", params={"size": 2000}, seconds=0.32)
+    write(tmp_path / "r.jsonl", [over_ranks(1, 2000, 0.4), over_ranks(2, 2000, 0.25), plain])
+    *_, table = pieces_section(results.load([tmp_path]))
+    column = table.header.index("÷ without MPI")
+    assert [row[column] for row in table.rows] == ["1.25×", "–"]
 
 
 def test_compare_keeps_numbers_of_ranks_apart(tmp_path):

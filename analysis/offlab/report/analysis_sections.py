@@ -42,7 +42,7 @@ def _ceilings_table(results: Results) -> Block:
                 quantity(c.value, c.unit) if (c := values.get(each)) else NOTHING
                 for each in columns
             ]
-            entries += [((roof_label(name),), machine, cells)] * bool(found)
+            entries += [((roof_label(name),), machine, cells)] * any(values.values())
     return side_by_side(["ceiling"], columns, entries)
 
 

@@ -32,15 +32,15 @@ def _title(results: Results, point: Point) -> str:
     return ", ".join([name, *words]) + " on the CPU" * point.on_cpu + results.on(point.machine)
 
 
+def _setting(p: Point) -> object:
+    return p.machine, p.place, p.case, p.variant, p.size, p.block, p.pageable
+
+
 def _pipelines(results: Results) -> list[tuple[Point, Passed | None]]:
     """Each with a run that moves the same bytes in turn. That of --data copy is timed best."""
-
-    def setting(p: Point) -> object:
-        return p.machine, p.place, p.case, p.variant, p.size, p.block, p.pageable
-
     fitting = (p for p in results.points if p.case.steps == 1 or not p.copies)
-    in_turn = {setting(p): p.record for p in sorted(fitting, key=lambda point: point.copies)}
-    return [(p, in_turn.get(setting(p))) for p in results.in_pieces if p.record.pipeline]
+    in_turn = {_setting(p): p.record for p in sorted(fitting, key=lambda point: point.copies)}
+    return [(p, in_turn.get(_setting(p))) for p in results.in_pieces if p.record.pipeline]
 
 
 def overlap(results: Results) -> Finding | None:
@@ -87,9 +87,11 @@ def _pipeline_blocks(results: Results) -> Iterator[Block]:
 
 def _ranks_table(results: Results, spread: list[Point], found: list[Series]) -> Table:
     efficiency = {(s.weak, id(p)): s.efficiency(p) for s in found for p in s.points[1:]}
+    without_mpi = {(_setting(p), p.copies): p for p in results.points}
     rows = []
     for point in sorted(spread, key=lambda p: (_title(results, p), p.size, ranks(p))):
         traffic, mpi = point.record.communication, point.record.mpi
+        alone = without_mpi.get((_setting(point), point.copies)) if ranks(point) == 1 else None
         where = counted(mpi.nodes, "node") if point.on_cpu else counted(mpi.devices, "device")
         rows.append(
             [
@@ -97,12 +99,13 @@ def _ranks_table(results: Results, spread: list[Point], found: list[Series]) -> 
                 size_text(point.size),
                 f"{ranks(point):,} on {where}",
                 duration(point.seconds) + point.mark,
+                times(point.seconds / alone.seconds) if alone else NOTHING,
                 duration(traffic.seconds) if traffic.exchanges else NOTHING,
                 duration(traffic.exposed_seconds) if traffic.exchanges else NOTHING,
                 *(percent(efficiency.get((weak, id(point)))) for weak in (False, True)),
             ]
         )
-    header = ["workload", "size", "ranks", "time", "communication", "not hidden"]
+    header = ["workload", "size", "ranks", "time", "÷ without MPI", "communication", "not hidden"]
     return without_empty_columns([*header, "strong efficiency", "weak efficiency"], rows)
 
 
