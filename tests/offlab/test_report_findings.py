@@ -125,6 +125,18 @@ def test_making_panels_is_not_data_movement(find):
     assert find([panels])["Cost of data movement"] == find([plain])["Cost of data movement"]
 
 
+def test_each_machines_speed_up_is_at_its_own_largest_size(find):
+    brief = [record for record in made.size_sweep("Card B") if record["params"]["size"] <= 4**5]
+    table = find(made.size_sweep(), brief)["Speed-up"].table
+    assert [row["size"] for row in rows(table)] == ["2²⁸", "1,024"]
+
+
+def test_forms_that_were_studied_equally_are_featured_all_or_none(load):
+    longer = [record | {"params": record["params"] | {"size": 99}} for record in made.tiles()]
+    assert len(load(made.tiles() + longer[:3]).featured) == 3
+    assert len(load(made.tiles() + longer[:5]).featured) == 1
+
+
 def test_speed_up_and_distance_from_the_roof(find):
     found = find([*made.size_sweep(), *made.ceilings()])
     (row,) = rows(found["Speed-up"].table)

@@ -53,6 +53,13 @@ def test_a_card_as_fast_as_the_reference_is_healthy(report):
     assert "The Card A delivers 3.00 TB/s from memory and 60.0 Tflop/s in float32." in verdict.text
 
 
+def test_a_run_against_a_peer_leaves_the_studys_point_in_place(tmp_path):
+    stored = [made.named(made.run(size=LARGE)), made.named(made.peer(size=LARGE), second=9)]
+    found = results.load([made.write(tmp_path / "own.jsonl", stored)])
+    assert [point.record.peer for point in found.points] == [None]
+    assert len(found.peers) == 1
+
+
 def test_a_slow_card_is_called_slow_with_its_cause(report):
     verdict = first(Paragraph, report(card(1.25, telemetry={"throttled": ["thermal"]}), card()))
     assert verdict.lead == "Slower than the reference card."
@@ -100,7 +107,7 @@ def test_one_point_must_be_well_off_to_make_a_card_slow(report, slowness, health
 def test_real_records_of_another_h100_are_judged_by_the_published_ones(tmp_path, capsys):
     stored = health.PUBLISHED.resolve().parent / "compilers" / "clang-19.jsonl"
     assert main(["report", str(stored), "--out", str(tmp_path)]) == 0
-    assert re.search(r"^Healthy\. .* (9\d|10\d)%", capsys.readouterr().out, re.MULTILINE)
+    assert re.search(r"^Healthy\. .*\b(9\d|10\d)(\.\d)?%", capsys.readouterr().out, re.MULTILINE)
 
 
 def test_the_published_records_are_not_judged_by_themselves():

@@ -172,7 +172,8 @@ def _bank_conflicts(kernel: Kernel, counters: KernelCounters) -> Iterator[Fault]
             "bank_conflicts",
             kernel.seconds * min(busy, 1) * conflicts / wavefronts,
             f"In shared memory, {listed(each)} where one would do.",
-            "Pad the tile's rows by an element or two, so that a column lies across the banks.",
+            "If the lanes walk down a column, pad the tile's rows by an element or two, so that it "
+            "lies across the banks.",
         )
 
 

@@ -28,11 +28,13 @@ def newest(items: Iterable[Point], key: Callable[[Point], Hashable]) -> list[Poi
 def typical(points: Iterable[Point], key: Callable[[Point], Hashable]) -> list[Point]:
     """One point for each key: of the newest build, the median card's newest run.
 
-    Of two in the middle it is the faster, since a roof is the best card's.
+    Of two in the middle it is the faster, since a roof is the best card's. A study's run goes
+    before one that met a peer, which would leave a gap in the study's figures.
     """
     chosen = []
     for runs in group(points, key).values():
         if len(runs) > 1:
+            runs[:] = studied(runs) or runs
             latest = newest(runs, lambda point: None)[0].record.build.digest
             alike = (point for point in runs if point.record.build.digest == latest)
             cards = newest(alike, lambda point: card_of(point.record))

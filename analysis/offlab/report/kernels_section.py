@@ -61,6 +61,8 @@ def _row(name: str, point: Point, roofs: Roofs | None) -> list[str]:
     kernel = point.record.kernels[0]
     each = duration(kernel.seconds / (kernel.launches or 1))
     resources = [value_text(kernel.registers), percent(kernel.occupancy)]
+    if point.record.conflict_degrees:  # it works in shared memory, which has no measured roof
+        roofs = None
     return [name, size_text(point.size), each, *resources, *_counted_cells(kernel, roofs)]
 
 

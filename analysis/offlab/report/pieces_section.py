@@ -29,7 +29,10 @@ def _title(results: Results, point: Point) -> str:
     ]
     words += [counted(point.case.steps, "step")] * (point.case.steps > 1)
     name = f"{point.case.workload} {point.variant}"
-    return ", ".join([name, *words]) + " on the CPU" * point.on_cpu + results.on(point.machine)
+    where = results.on(point.machine)
+    if point.on_cpu and (point.machine.gpu or not where):
+        where = f" on the CPU{where}"
+    return ", ".join([name, *words]) + where
 
 
 def _setting(p: Point) -> object:
@@ -89,7 +92,7 @@ def _ranks_table(results: Results, spread: list[Point], found: list[Series]) -> 
     efficiency = {(s.weak, id(p)): s.efficiency(p) for s in found for p in s.points[1:]}
     without_mpi = {(_setting(p), p.copies): p for p in results.points}
     rows = []
-    for point in sorted(spread, key=lambda p: (_title(results, p), p.size, ranks(p))):
+    for point in sorted(spread, key=lambda p: (p.on_cpu, _title(results, p), p.size, ranks(p))):
         traffic, mpi = point.record.communication, point.record.mpi
         alone = without_mpi.get((_setting(point), point.copies)) if ranks(point) == 1 else None
         where = counted(mpi.nodes, "node") if point.on_cpu else counted(mpi.devices, "device")
@@ -115,7 +118,7 @@ def _rank_blocks(results: Results) -> Iterator[Block]:
     if drawn := [each for each in found if len(each.points) >= FEWEST_FOR_LINE or each.model()]:
         caption = "Scaling over MPI ranks."
         if any(map(shares_device, spread)):
-            caption += " Ranks that share a device take turns on it, so they gain nothing."
+            caption += " Ranks that share a device take turns on it, so they show no scaling."
         if any(series.model() for series in found):
             caption += (
                 " Dotted lines are a model, not a measurement: one GPU's time divided evenly, plus "

@@ -74,7 +74,7 @@ class Results:
             cases = [case for case in cases if studied(self.cases[case])] or cases
             if len(cases) > MOST_CASES:
                 ranked = sorted(cases, key=lambda case: -len(self.cases[case]))
-                usual = len(self.cases[ranked[len(ranked) // 2]])
+                usual = len(self.cases[ranked[MOST_CASES]])
                 cases = [c for c in ranked[:MOST_CASES] if len(self.cases[c]) > usual] or ranked[:1]
             chosen += cases
         return {case: self.cases[case] for case in chosen}

@@ -76,6 +76,27 @@ def _limit(results: Results, ladder: Ladder, several: bool) -> Paragraph | None:
     return Paragraph(advice, f"What limits {name}, at size {size_text(best.size)}:", has_code=True)
 
 
+def _rates_table(results: Results, ladders: list[Ladder], *, forms: bool) -> Table:
+    """A column for each variant, and a row for each form, device and size."""
+    points = [point for ladder in ladders for point in ladder.variants]
+    in_order = sorted(points, key=lambda point: about(point.record).order or 0)
+    variants = list(dict.fromkeys(point.variant for point in in_order))
+
+    def names(p: Point) -> tuple[str, ...]:
+        return (
+            results.title(p.case) if forms else NOTHING,
+            p.machine.name if len(results.machines) > 1 else NOTHING,
+            p.place.name + ", copy every step" * p.copies,
+            size_text(p.size),
+        )
+
+    rows = []
+    for row, members in group(points, names).items():
+        rates = {point.variant: _rate(point) for point in members}
+        rows.append([*row, *(rates.get(variant, NOTHING) for variant in variants)])
+    return without_empty_columns(["form", "machine", "on", "size", *variants], rows)
+
+
 def _elsewhere(results: Results, shown: list[Ladder], cases: list[Case]) -> Iterator[Block]:
     """The variants on the devices, and with the steps, that the first table leaves out."""
     known = {(each.case, each.best.machine, each.best.place) for each in shown}
@@ -85,14 +106,9 @@ def _elsewhere(results: Results, shown: list[Ladder], cases: list[Case]) -> Iter
         for each in on_each_device(results, studied(results.cases[case]))
         if (case, each.best.machine, each.best.place) not in known
     ]
-    entries: list[Entry] = []
-    for ladder in sorted(rest, key=lambda each: (cases.index(each.case), each.best.place)):
-        for p in ladder.variants:
-            way = p.label + ", copy every step" * p.copies
-            row = (results.title(p.case), way, size_text(p.size))
-            entries.append((row, p.machine, [duration(p.seconds), _rate(p)]))
-    if entries:
-        yield side_by_side(["workload", "run", "size"], ["time", "rate"], entries)
+    if rest:
+        rest.sort(key=lambda each: (cases.index(each.case), each.best.place))
+        yield _rates_table(results, rest, forms=len(cases) > 1)
     for each in rest:
         if each.placement and each.placement.unexplained:
             run = f"{each.best.label}, size {size_text(each.best.size)}"

@@ -12,16 +12,15 @@ from offlab.words import NOTHING, size_text, times
 
 
 def _speed_ups(points: list[Point]) -> Iterator[tuple[Point, float]]:
-    """The fastest point of each way of running, at the largest size with a sequential time."""
-    bases = fastest_by((p for p in points if p.place == SEQUENTIAL), lambda p: (p.machine, p.size))
+    """On one machine, each way's fastest point, at the largest size with a sequential time."""
+    bases = fastest_by((p for p in points if p.place == SEQUENTIAL), lambda p: p.size)
     rivals = [
         p
         for p in points
-        if p.place != SEQUENTIAL and (p.machine, p.size) in bases and not (p.copies and p.on_cpu)
+        if p.place != SEQUENTIAL and p.size in bases and not (p.copies and p.on_cpu)
     ]
-    chosen = at_shared_size(rivals, _way)
-    for point in fastest_by(chosen, lambda p: (p.machine, _way(p))).values():
-        yield point, point.rate / bases[point.machine, point.size].rate
+    for point in fastest_by(at_shared_size(rivals, _way), _way).values():
+        yield point, point.rate / bases[point.size].rate
 
 
 def _way(point: Point) -> str:
@@ -29,7 +28,12 @@ def _way(point: Point) -> str:
 
 
 def speed_up(results: Results) -> Finding | None:
-    found = [pair for points in results.featured.values() for pair in _speed_ups(points)]
+    found = [
+        pair
+        for points in results.featured.values()
+        for here in group(points, lambda point: point.machine).values()
+        for pair in _speed_ups(here)
+    ]
     if not found:
         return None
     ways = list(
@@ -48,7 +52,8 @@ def speed_up(results: Results) -> Finding | None:
             not pair[0].copies,
         ),
     )[0]
-    ranked = sorted((f for f in found if _way(f[0]) == _way(leading)), key=lambda f: f[1])
+    alike = (f for f in found if (f[0].machine, _way(f[0])) == (leading.machine, _way(leading)))
+    ranked = sorted(alike, key=lambda f: f[1])
     (top, most), usual = ranked[-1], median(ratio for _, ratio in ranked)
     summary = (
         f"On the {_way(leading)}, {results.name(top.case)}{results.on(top.machine)} runs at "
