@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import report_records as made
 from offlab import words
+from offlab.figures.sweeps import block_figure, size_figure
 from offlab.report import ladders, outline, peers, results
 from offlab.report.findings import blocks
 from offlab.report.findings.break_even import crossing
@@ -129,6 +130,24 @@ def test_each_machines_speed_up_is_at_its_own_largest_size(find):
     brief = [record for record in made.size_sweep("Card B") if record["params"]["size"] <= 4**5]
     table = find(made.size_sweep(), brief)["Speed-up"].table
     assert [row["size"] for row in rows(table)] == ["2²⁸", "1,024"]
+
+
+def test_a_crowded_figure_keeps_the_fastest_variant_of_each_device(load):
+    sizes = (2**20, 2**22, 2**24)
+    ways = [{"variant": name, "on": on} for on in ("gpu", "host") for name in "abcde"]
+    runs = [
+        made.run(size=size, slowness=1 if way["variant"] == "e" else 2, **way)
+        for way in [*ways, {"variant": "reference"}]
+        for size in sizes
+    ]
+    timed, _ = size_figure("stream", load(runs).points).axes
+    assert {"e, GPU", "e, CPU", "sequential"} <= {line.get_label() for line in timed.get_lines()}
+
+
+def test_copies_do_not_flatten_the_effect_of_the_block(load):
+    figure = block_figure("stream", load(made.block_sweep() + made.block_sweep(data="copy")).points)
+    assert [axes.get_title() for axes in figure.axes] == ["Card A", "Card A, copy every step"]
+    assert {axes.get_yscale() for axes in figure.axes} == {"linear"}
 
 
 def test_forms_that_were_studied_equally_are_featured_all_or_none(load):

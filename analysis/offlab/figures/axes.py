@@ -40,16 +40,23 @@ def by_machine(points: Iterable[Point]) -> dict[Machine, list[Point]]:
 def panels(
     figure: Figure, points: list[Point], height: float
 ) -> Iterator[tuple[Axes, list[Point]]]:
-    """A panel for each machine, on common scales, titled with its devices."""
-    machines = list(by_machine(points).values())[:MOST_PANELS]
-    columns = min(len(machines), 2)
-    rows = math.ceil(len(machines) / columns)
+    """A panel for each machine, titled with its devices.
+
+    Runs that copy in every step have panels of their own, or they would flatten the rest.
+    """
+    modes = group(points, lambda point: point.copies)
+    shown = [each for _, runs in sorted(modes.items()) for each in by_machine(runs).values()]
+    shown = shown[:MOST_PANELS]
+    columns = min(len(shown), 2)
+    rows = math.ceil(len(shown) / columns)
     figure.set_size_inches(9.6 if columns > 1 else 7.6, 1 + rows * height)
-    first = None
-    for index, members in enumerate(machines, 1):
+    firsts: dict[bool, Axes] = {}
+    for index, members in enumerate(shown, 1):
+        first = firsts.get(copies := members[0].copies)
         axes = figure.add_subplot(rows, columns, index, sharex=first, sharey=first)
-        first = first or axes
-        axes.set_title(" and ".join(devices(members)), fontsize=9.5, wrap=True)
+        firsts.setdefault(copies, axes)
+        title = " and ".join(devices(members)) + ", copy every step" * copies
+        axes.set_title(title, fontsize=9.5, wrap=True)
         yield axes, members
 
 

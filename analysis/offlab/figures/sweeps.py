@@ -93,6 +93,17 @@ def _looks(shown: list[Series]) -> dict[Series, int]:
     }
 
 
+def _most_telling(rows: list[Lines]) -> list[Series]:
+    """As many as have colours: the fastest on each kind of device, then the second fastest…"""
+    runs = [
+        (series, point) for lines in rows for (series, _), line in lines.items() for point in line
+    ]
+    runs.sort(key=lambda run: -run[1].rate)
+    kinds = group(dict.fromkeys(series for series, _ in runs), lambda series: series[0])
+    ranks = {series: rank for rivals in kinds.values() for rank, series in enumerate(rivals)}
+    return sorted(sorted(ranks, key=ranks.__getitem__)[:MOST_LINES])
+
+
 def _draw_sizes(timed: Axes, rated: Axes, lines: Lines, looks: dict[Series, int]) -> None:
     for (series, mode), line in lines.items():
         if series in looks:
@@ -117,7 +128,7 @@ def size_figure(title: str, points: list[Point]) -> Figure | None:
     shown = sorted({series for lines in rows for series, _ in lines})
     if len(shown) > MOST_LINES:
         title += f" ({MOST_LINES} of {len(shown)} variants)"
-        shown = [*shown[: MOST_LINES - 1], shown[-1]]
+        shown = _most_telling(rows)
     drawn = [[point for line in lines.values() for point in line] for lines in rows]
     everything = [point for row in drawn for point in row]
     figure = style.new_figure(9.6, 1.2 + 3.1 * len(rows))
@@ -161,7 +172,7 @@ def block_figure(title: str, points: list[Point]) -> Figure | None:
         return None
     labels = list(dict.fromkeys(_block_label(sweep[0]) for sweep in sweeps))[:MOST_LINES]
     drawn = [point for sweep in sweeps for point in sweep]
-    blocks, rates = sorted({point.block or 0 for point in drawn}), [point.rate for point in drawn]
+    blocks = sorted({point.block or 0 for point in drawn})
     ticks = blocks if len(blocks) <= 8 else [2**power for power in range(blocks[-1].bit_length())]
     figure = style.new_figure()
     for axes, members in panels(figure, drawn, 2.7):
@@ -169,17 +180,14 @@ def block_figure(title: str, points: list[Point]) -> Figure | None:
             xscale="log", xlabel="block (threads a team)", ylabel=f"rate ({shorten(drawn[0].unit)})"
         )
         for sweep in sweeps:
-            if (
-                sweep[0].machine == members[0].machine
-                and (label := _block_label(sweep[0])) in labels
-            ):
+            if sweep[0] in members and (label := _block_label(sweep[0])) in labels:
                 index = labels.index(label)
                 look: dict[str, Any] = {"color": colour(index), "marker": marker(index)}
                 look["linestyle"] = DASHES[_mode(sweep[0])]
                 draw_line(axes, [point.block or 0 for point in sweep], sweep, label=label, **look)
         axes.set_xticks(ticks, map(str, ticks))
         axes.set_xticks([], minor=True)
-        rate_scale(axes, axes.yaxis, rates)
+        rate_scale(axes, axes.yaxis, [p.rate for p in drawn if p.copies == members[0].copies])
     shared_legend(figure)
     figure.suptitle(f"{shorten(title, 70)}: rate against block size")
     return figure
