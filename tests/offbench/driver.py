@@ -212,7 +212,7 @@ def c_compiler():
 
 def mock_library(source, library, *other_names):
     """The environment in which a program finds this mock of a GPU's driver."""
-    done = execute(c_compiler(), "-shared", "-fPIC", HERE / source, "-o", library)
+    done = execute(c_compiler(), "-shared", "-fPIC", "-D_GNU_SOURCE", HERE / source, "-o", library)
     assert done.returncode == 0, done.stderr
     for name in other_names:
         library.with_name(name).symlink_to(library)

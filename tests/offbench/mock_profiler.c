@@ -1,6 +1,5 @@
 // Under LD_AUDIT it does as Nsight Compute does: OpenMP's runtime gets the driver's cuLaunchKernel
 // from dlsym, and the program a stand-in.
-#define _GNU_SOURCE
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +8,8 @@ unsigned la_version(unsigned version) {
     return version;
 }
 
-unsigned la_objopen(struct link_map *object, Lmid_t lmid, uintptr_t *cookie) {
-    const int is_program = object->l_name[0] == '\0';
+unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie) {
+    const int is_program = map->l_name[0] == '\0';
     return is_program ? LA_FLG_BINDFROM : LA_FLG_BINDTO;
 }
 

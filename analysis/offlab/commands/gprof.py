@@ -88,12 +88,12 @@ def measure(args: argparse.Namespace) -> list[Record]:
     if len({point.size for point in planned}) < len(planned):
         raise UsageError("only --size may have several values")
     _terminal.prepare_folder(args.out)
-    runs, work = [], sum(point.flops or point.bytes or 0 for point in planned)
-    with tqdm(total=work, bar_format="{l_bar}{bar}| {remaining} left", disable=None) as bar:
-        for point in planned:
+    runs, work = [], [point.flops or point.bytes or 0 for point in planned]
+    with tqdm(total=sum(work), bar_format="{l_bar}{bar}| {remaining} left", disable=None) as bar:
+        for point, amount in zip(planned, work, strict=True):
             runs.append(profile_point(offbench, [*run, "--size", point.size], args.out))
             records.append(args.out / "records.jsonl", runs[-1])
-            bar.update(point.flops or point.bytes)
+            bar.update(amount)
     skipped = [f"N = {r.size}: {r.reason}" for r in runs if r.status == "skipped"]
     if len(skipped) == len(runs):
         raise MachineError(skipped[0])
