@@ -107,7 +107,7 @@ def test_one_point_must_be_well_off_to_make_a_card_slow(report, slowness, health
 def test_real_records_of_another_h100_are_judged_by_the_published_ones(tmp_path, capsys):
     stored = health.PUBLISHED.resolve().parent / "compilers" / "clang-19.jsonl"
     assert main(["report", str(stored), "--out", str(tmp_path)]) == 0
-    assert re.search(r"^Healthy\. .*\b(9\d|10\d)(\.\d)?%", capsys.readouterr().out, re.MULTILINE)
+    assert re.search(r"^Healthy\. .* (9\d|10\d)(\.\d)?%", capsys.readouterr().out, re.MULTILINE)
 
 
 def test_the_published_records_are_not_judged_by_themselves():

@@ -93,13 +93,10 @@ def _looks(shown: list[Series]) -> dict[Series, int]:
     }
 
 
-def _most_telling(rows: list[Lines]) -> list[Series]:
+def _most_telling(points: list[Point]) -> list[Series]:
     """As many as have colours: the fastest on each kind of device, then the second fastest…"""
-    runs = [
-        (series, point) for lines in rows for (series, _), line in lines.items() for point in line
-    ]
-    runs.sort(key=lambda run: -run[1].rate)
-    kinds = group(dict.fromkeys(series for series, _ in runs), lambda series: series[0])
+    by_rate = dict.fromkeys(map(_series, sorted(points, key=lambda point: -point.rate)))
+    kinds = group(by_rate, lambda series: series[0])
     ranks = {series: rank for rivals in kinds.values() for rank, series in enumerate(rivals)}
     return sorted(sorted(ranks, key=ranks.__getitem__)[:MOST_LINES])
 
@@ -125,12 +122,12 @@ def size_figure(title: str, points: list[Point]) -> Figure | None:
     rows = [lines for lines in every if max(map(len, lines.values()), default=0) >= FEWEST_FOR_LINE]
     if not (rows := rows[:MOST_PANELS]):
         return None
+    drawn = [[point for line in lines.values() for point in line] for lines in rows]
+    everything = [point for row in drawn for point in row]
     shown = sorted({series for lines in rows for series, _ in lines})
     if len(shown) > MOST_LINES:
         title += f" ({MOST_LINES} of {len(shown)} variants)"
-        shown = _most_telling(rows)
-    drawn = [[point for line in lines.values() for point in line] for lines in rows]
-    everything = [point for row in drawn for point in row]
+        shown = _most_telling(everything)
     figure = style.new_figure(9.6, 1.2 + 3.1 * len(rows))
     grid = figure.subplots(len(rows), 2, sharex=True, sharey="col", squeeze=False)
     for (timed, rated), lines, members in zip(grid, rows, drawn, strict=True):

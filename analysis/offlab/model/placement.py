@@ -161,8 +161,7 @@ def _kernels_at_work(run: Passed) -> Hashable:
 def with_evidence(point: Placement, explained: Iterable[Passed], roofs: Roofs) -> Placement:
     """Only what was measured of the same variant and form, at the nearest size."""
     run = point.record
-    same = [each for each in explained if _kernels_at_work(each) == _kernels_at_work(run)]
-    if same:
+    if same := group(explained, _kernels_at_work).get(_kernels_at_work(run)):
         nearest = min(
             reversed(same), key=lambda each: abs(math.log((each.size or 1) / (run.size or 1)))
         )
