@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     Orbits z; // all inside, after `made` iterations
-    double re, im[PIXELS];
+    double re, half_im[PIXELS];
     int made, most; // the count of one of them is `most` or less
 } Search;
 
@@ -34,12 +34,10 @@ INLINE void iterate_by_halves(double *x, double *y, double re, double half_im) {
     *y = half_y + half_y;
 }
 
-// Halving is exact, and so leaves the roundings as they are, unless something is subnormal.
-INLINE bool can_halve(const Search *search) {
-    bool exact = true;
-    LANE_FOR (int k = 0; k < PIXELS; k++)
-        exact &= search->im[k] == 0 || fabs(search->im[k]) > 0x1p-900;
-    return exact;
+// Halving is exact, and so leaves the roundings as they are, unless something is subnormal. A sum
+// of multiples of such numbers is 0 or far from that.
+static bool can_halve(double number) {
+    return number == 0 || fabs(number) > 0x1p-840;
 }
 
 INLINE bool all_inside(const Orbits *z) {
@@ -55,7 +53,7 @@ INLINE bool try_batch(Search *search, int batch) {
     Orbits ahead = search->z;
     UNROLLED_FOR (int b = 0; b < batch; b++)
         LANE_FOR (int k = 0; k < PIXELS; k++)
-            iterate_by_halves(&ahead.x[k], &ahead.y[k], search->re, search->im[k] / 2);
+            iterate_by_halves(&ahead.x[k], &ahead.y[k], search->re, search->half_im[k]);
     if (!all_inside(&ahead)) {
         search->most = search->made + batch - 1;
         return false;
@@ -66,7 +64,7 @@ INLINE bool try_batch(Search *search, int batch) {
 }
 
 INLINE void count_iterations(int64_t counts[PIXELS], Search search, int limit) {
-    search.most = can_halve(&search) ? limit : 0;
+    search.most = limit;
     // NOLINTNEXTLINE(misc-redundant-expression): each call goes on from the one before
     if (try_batch(&search, 4) && try_batch(&search, 4) && try_batch(&search, 12))
 #pragma GCC unroll 1
@@ -84,7 +82,7 @@ INLINE void count_iterations(int64_t counts[PIXELS], Search search, int limit) {
             const int64_t stays = is_inside(z->x[k], z->y[k]);
             counts[k] += stays;
             inside |= stays;
-            iterate(&z->x[k], &z->y[k], search.re, search.im[k]);
+            iterate_by_halves(&z->x[k], &z->y[k], search.re, search.half_im[k]);
         }
         if (!inside)
             break;
@@ -107,7 +105,7 @@ INLINE void count_tile(int32_t *counts, Window window, int first_i, int first_j)
             continue;
         Search search = {.re = fma(window.first_row + i, window.pitch, window.left)};
         LANE_FOR (int k = 0; k < PIXELS; k++)
-            search.im[k] = fma(j + k, window.pitch, window.bottom);
+            search.half_im[k] = fma(j + k, window.pitch, window.bottom) / 2;
         int64_t found[PIXELS];
         count_iterations(found, search, window.limit);
         for (int k = 0; k < PIXELS && j + k < window.n; k++)
@@ -120,6 +118,10 @@ void fractal_tuned(Problem *p) {
     const int n = (int)p->n, limit = (int)p->option[ITERATIONS];
     const int first_row = (int)p->first_row, rows = (int)p->rows;
     const double left = p->option[LEFT], bottom = p->option[BOTTOM], pitch = p->option[SPAN] / n;
+    if (!can_halve(bottom) || !can_halve(pitch)) {
+        fractal_naive(p);
+        return;
+    }
     const int across = (int)pieces_of(n, TILE_COLUMNS),
               tiles = across * (int)pieces_of(rows, TILE_ROWS);
     for (int64_t step = 0; step < p->steps; step++) {
