@@ -109,3 +109,20 @@ def test_float32_on_the_float64_tensor_cores_is_rounded_once(build, tmp_path):
 
 def test_a_persistent_team_takes_several_tiles(emulated):
     emulated.passes("matmul", type="i8", size=[288, 289], budget=0)
+
+
+@pytest.mark.parametrize(
+    ("workload", "size", "steps", "moved"),
+    [
+        ("heat", 1199, 12, 12 * 16 * 1199**2),
+        ("heat", 1200, 5, 5 * 16 * 1200**2),
+        ("heat", 1200, 6, 16 * 1200**2),
+        ("sort", 512, 1, 8 * 512),
+        ("sort", 513, 1, 36 * 513),
+    ],
+)
+def test_a_variant_that_hands_over_counts_the_bytes_of_the_one_that_ran(
+    host, workload, size, steps, moved
+):
+    (record,) = host.passes(workload, size=size, steps=steps, budget=0)
+    assert record["bytes"] == moved

@@ -83,7 +83,7 @@ static Cost temporal_cost(const Problem *p) {
 }
 
 static Cost tuned_cost(const Problem *p) {
-    return cost_in_passes(p, SHUFFLED_STEPS);
+    return cost_in_passes(p, tuned_is_naive(p) ? 1 : SHUFFLED_STEPS);
 }
 
 // The part of the plate that can reach one cell within the steps.

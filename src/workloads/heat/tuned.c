@@ -102,9 +102,8 @@ static void pass_over_memory(const Problem *p, int steps, int64_t first, int64_t
     }
 }
 
-// On a CPU the pipeline repays its copies only for a plate beyond the caches, and several steps.
 void heat_tuned(Problem *p) {
-    if (GPU_OR_CPU(false, p->n < 1200 || p->steps < 6))
+    if (tuned_is_naive(p))
         heat_naive(p);
     else
         heat_in_passes(p, LEVELS, pass_over_memory);

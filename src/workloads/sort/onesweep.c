@@ -412,9 +412,8 @@ bool sort_onesweep_fits(void) {
     return sizeof(SharedMemory) + LARGE_SHARED_ALIGNMENT <= most_shared_bytes();
 }
 
-// A CPU core would take longer over one tile, nearly all filler, than over a quadratic sort.
 void sort_tuned(Problem *p) {
-    if (GPU_OR_CPU(false, p->n <= 512))
+    if (tuned_is_oddeven(p))
         sort_oddeven(p);
     else
         (sort_onesweep_fits() ? onesweep : sort_radix)(p);

@@ -70,6 +70,8 @@ static NamedCosts named_costs(const Problem *p, double cost_option) {
 
 // The histogram reads the keys, and each pass reads and writes them.
 static Cost tuned_cost(const Problem *p) {
+    if (tuned_is_oddeven(p))
+        return cost(p);
     Cost passes = cost(p);
     passes.bytes = (4 + 8 * PASSES) * passes.items;
     return sort_onesweep_fits() ? passes : radix_cost(p);
