@@ -158,3 +158,11 @@ def test_explain_sets_a_tiles_counted_conflicts_beside_the_predicted(tmp_path, c
     by_column = next(record for record in stored if record.conflict_degrees == (32, 32))
     explain.show(by_column, Namespace(ceilings=PUBLISHED / "h100", out=tmp_path))
     assert "predicted 32, 32; counted 32.0, 31.8." in capsys.readouterr().out
+
+
+def test_a_kernel_on_the_tensor_cores_is_given_no_flop_rate():
+    stored = records.passed(records.read([PUBLISHED / "h100" / "kernels.jsonl"]))
+    told = {r.variant: evidence.of_run(r.kernels, ROOFS) for r in stored if r.workload == "matmul"}
+    assert "flop/s" in told["naive"]
+    assert "flop/s" not in told["tuned"]
+    assert "of the memory roof. The tensor cores' flops are not counted." in told["tuned"]

@@ -217,11 +217,11 @@ def busiest_unit(counters: KernelCounters) -> tuple[str, float] | None:
 def what_was_counted(counters: KernelCounters, placed: tuple[str, float] | None) -> str:
     """`placed` is a roof's name, and the kernel's share of it."""
     text = f"It moves {with_prefix(counters.bytes / counters.seconds, 'B/s')} of DRAM"
-    if counters.busy.get("tensor", 0) >= ON_TENSOR_CORES:
-        text += ", and the tensor cores' work is not in the counted flops"
-    elif flops := sum(counters.flops.values()):
+    on_tensor_cores = counters.busy.get("tensor", 0) >= ON_TENSOR_CORES
+    if not on_tensor_cores and (flops := sum(counters.flops.values())):
         text += f" and makes {with_prefix(flops / counters.seconds, 'flop/s')}"
     text += f": {percent(placed[1])} of the {placed[0]} roof." if placed else "."
+    text += " The tensor cores' flops are not counted." * on_tensor_cores
     if unit := busiest_unit(counters):
         text += f" On the chip the busiest is {unit[0]}, at {percent(unit[1])}."
     if stall := leading_stall(counters):

@@ -16,7 +16,7 @@ from offlab.records import Passed, Record, drift
 from offlab.records.points import Point, own_options
 from offlab.records.record import Function, Phases
 from offlab.records.selection import group, standing
-from offlab.words import data_text, times
+from offlab.words import data_text, size_text, times
 
 LAUNCH_SHARE = 0.25  # of a run's time, from which launches count as its bound
 WORTH_SWITCHING = 1.2
@@ -166,7 +166,7 @@ def with_evidence(point: Placement, explained: Iterable[Passed], roofs: Roofs) -
             reversed(same), key=lambda each: abs(math.log((each.size or 1) / (run.size or 1)))
         )
         found = evidence.of_run(nearest.kernels, roofs)
-        more = found and f" Measured at size {nearest.size:,}: {found}"
+        more = found and f" Measured at size {size_text(nearest.size)}: {found}"
     elif roofs.kind == "gpu" and point.share < advice.NEAR_THE_ROOF:
         purpose = "counts the conflicts" if run.conflict_degrees else "measures why"
         more = f" {explain_command(run)} {purpose}."

@@ -95,7 +95,8 @@ def break_even(results: Results) -> Finding | None:
         summary,
         "The two measured sizes between which the GPU gets ahead for good, with the best variant "
         "and block on each side. “Below” means that it was ahead at every size that both ran, and "
-        "“not by” that it was behind at the largest.",
+        "“not by” that it was behind at the largest. Copies at the ends are timed once, with no "
+        "warm-up, so for a short run they can cost more than a copy in every step.",
         side_by_side(["workload", "against"], WAYS, entries),
         matters=first.behind is not None,
     )
