@@ -73,3 +73,13 @@ def test_quoted_summaries_are_those_of_the_stored_profiles():
         stored = ROOT / "analysis/records/relax" / f"{quote.info.split()[1]}.json"
         summary = terminal_text(msgspec.json.decode(stored.read_bytes(), type=Profile))
         assert set(quote.content.splitlines()) <= set(summary.splitlines())
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/guide/profiling.md"])
+def test_the_examples_gain_is_that_of_the_stored_profiles(page):
+    def seconds(name):
+        profile = msgspec.json.decode((ROOT / f"analysis/records/relax/{name}.json").read_bytes())
+        return profile["seconds"] - profile["time"]["profiler"]
+
+    gain = f"from {seconds('slow'):.2g} s to {seconds('collapsed'):.2g} s"
+    assert gain in (ROOT / page).read_text(encoding="utf-8")

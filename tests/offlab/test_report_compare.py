@@ -194,3 +194,17 @@ def test_a_point_that_was_stopped_is_listed_with_its_reason(compare):
     hung = made.without_a_time(made.run(size=11), "skipped", "the variant hung")
     text = compare([made.run(), made.run(size=11)], [made.run(), hung])[1]
     assert re.search(r"Skipped in B:\n.*size=11 .*: the variant hung", text)
+
+
+def test_the_stored_runs_give_the_verdicts_that_the_guide_quotes():
+    first, second, longer = (
+        records.passed(records.read([PUBLISHED.with_name("noise") / f"{name}.jsonl"]))
+        for name in ("first", "second", "longer")
+    )
+    as_ten_steps = [msgspec.structs.replace(r, params=r.params | {"steps": 10}) for r in longer]
+
+    def verdicts(before, after):
+        return [pair.verdict for pair in comparison.compare(before, after, drift.TOLERANCE).pairs]
+
+    assert verdicts(first, second) == ["within noise"] * 9
+    assert verdicts(first, as_ten_steps) + verdicts(second, as_ten_steps) == ["slower"] * 18
