@@ -34,15 +34,23 @@ for choice in "MEM" "MEM1 MEM2" "MEMREAD MEMWRITE"; do
 done
 [ ${#groups[@]} -gt 1 ] || echo "likwid has no memory group for this CPU; counting only flops." >&2
 
-run=(./offbench run crunch --variant reference --repeats 1 --force --json)
+run=(./offbench run crunch --variant reference --force --json)
+
+PILOT=10000
+pilot_microseconds() {
+    local started=${EPOCHREALTIME/./}
+    "${run[@]}" --repeats "$1" --size $PILOT --panel-rows 1000 >/dev/null || return
+    echo $((${EPOCHREALTIME/./} - started))
+}
 
 # The work grows as N^2, so a small pilot tells at once whether the job would run out of time.
-PILOT=10000
 if awk "BEGIN { exit !(ARGV[1] + 0 > 2 * $PILOT) }" "$size"; then
-    started=$EPOCHREALTIME
-    "${run[@]}" --size $PILOT --panel-rows 1000 >/dev/null 2>&1
-    needed=$(awk -v seconds="$EPOCHREALTIME" -v start="$started" -v groups=${#groups[@]} \
-        "BEGIN { print int((seconds - start) * (ARGV[1] / $PILOT) ^ 2 * groups / 60) + 1 }" "$size")
+    # The difference leaves out start-up and the check, which do not grow so.
+    once=$(pilot_microseconds 1)
+    five_times=$(pilot_microseconds 5)
+    runs=$((2 * ${#groups[@]})) # a warm-up and a timed one for each group
+    needed=$(awk -v microseconds=$((runs * (five_times - once) / 4)) \
+        "BEGIN { print int(microseconds * (ARGV[1] / $PILOT) ^ 2 / 60e6) + 1 }" "$size")
     # As [DAYS-][HOURS:]MINUTES:SECONDS, or a word where there is no limit.
     left=$(squeue --noheader --jobs "$SLURM_JOB_ID" --format %L | awk -F '[-:]' \
         'NF > 1 { print $(NF - 1) + 60 * (NF > 2 ? $(NF - 2) : 0) + 1440 * (NF > 3 ? $1 : 0) }') || true
@@ -55,7 +63,8 @@ fi
 
 for group in "${groups[@]}"; do
     # N:0 is the first core that the job owns, which need not be core 0.
-    if ! likwid-perfctr -m -C N:0 -g "$group" "${run[@]}" --size "$size" >"$group.part" 2>&1; then
+    if ! likwid-perfctr -m -C N:0 -g "$group" "${run[@]}" --repeats 1 --size "$size" \
+        >"$group.part" 2>&1; then
         cat "$group.part" >&2
         rm "$group.part"
         echo "$group is unavailable, for the reason above. If access to the counters was denied, ask" \

@@ -241,9 +241,9 @@ def test_a_likwid_job_that_would_run_out_of_time_says_so_at_once(sbatch, tmp_pat
 
 
 def test_the_likwid_job_for_a_million_has_the_time(sbatch, tmp_path):
-    """With a pilot of a third of a second, as for 56 minutes a group."""
+    """The pilot's runs stand for an hour in all; its check, scaled too, would make it 13."""
     write_script(tmp_path / "bin" / "likwid-perfctr", '[ "$1" = -a ] && echo MEM x || echo "$@"')
-    write_script(tmp_path / "slow", "sleep 0.33")
+    write_script(tmp_path / "slow", '[[ "$*" = *"--repeats 5"* ]] && sleep 2.7 || sleep 2.3')
     (tmp_path / "jobs").symlink_to(JOBS)
     results, _ = sbatch("likwid-million", tmp_path / "slow")
     assert ["--size 1000000" in path.read_text() for path in results.rglob("*.txt")] == [True] * 2
