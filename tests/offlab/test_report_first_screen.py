@@ -128,6 +128,27 @@ def test_a_workload_with_only_its_plain_loop_is_not_called_tuned(report):
     assert len(figure.axes[0].patches) == 1
 
 
+@pytest.mark.parametrize(("slowness", "share", "gain"), [(2, "40%", "2.00×"), (3.99, "20%", None)])
+def test_a_plain_loop_that_wins_beyond_noise_sets_the_room_left(report, slowness, share, gain):
+    naive = made.run(variant="naive", size=LARGE, slowness=slowness)
+    blocks = report([*made.ceilings(), made.run(size=LARGE, slowness=4), naive])
+    leading = {each.lead: each.text for each in first(Bullets, blocks).items}
+    assert f"stream, at {share} of the memory roof" in leading["Room left."]
+    assert ("--variant naive" in leading["Room left."]) == bool(gain)
+    paragraphs = (block for block in blocks if isinstance(block, Paragraph))
+    (limit,) = (each.text for each in paragraphs if each.lead.startswith("What limits"))
+    assert re.findall(r"the plain loop is (\S+) as fast", limit) == ([gain] if gain else [])
+
+
+def test_a_workload_is_near_its_limit_if_its_plain_loop_is(report):
+    runs = [
+        made.run(name, variant, size=LARGE, slowness=slowness)
+        for name, naive in (("stream", 0.9), ("other", 8))
+        for variant, slowness in (("naive", naive), ("tuned", 4))
+    ]
+    assert "of their limit: 1 of 2." in first(Paragraph, report([*made.ceilings(), *runs])).text
+
+
 def test_three_findings_lead_and_none_is_said_again(report):
     blocks = report([record for record in made.everything() if "peer" not in record])
     leads = [item.lead for item in first(Bullets, blocks).items]

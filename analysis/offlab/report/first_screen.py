@@ -78,8 +78,8 @@ def picture(results: Results, ladders: list[Ladder], against: Reference) -> Iter
         name = machine.name if device.kind == "gpu" else plain_name(device.name)
         figure = shares_figure(f"{name}: each workload's share of its limit", rows, against.name)
         caption = (
-            "Speed as a share of the limit. That is the speed at which the best variant's bytes or "
-            "operations would reach the ceiling measured here."
+            "Speed as a share of the limit. That is the speed at which the best tuned variant's "
+            "bytes or operations would reach the ceiling measured here."
         ) + f" {SAMPLED_LEGEND}" * any(ladder.best.mark for ladder in strongest)
         yield Picture(
             "overview" + f"-{machine.name}" * (len(results.machines) > 1), caption, figure

@@ -111,7 +111,7 @@ def _why_unjudged(point: Point, against: Reference) -> str:
 
 
 def _near_limits(ladders: list[Ladder]) -> str:
-    shares = [each.share for each in ladders if each.share]
+    shares = [each.reached for each in ladders if each.reached]
     near = sum(share >= NEAR_THE_ROOF for share in shares)
     text = f"Workloads within {1 - NEAR_THE_ROOF:.0%} of their limit: {near} of {len(shares)}."
     return text if len(shares) > 1 else ""

@@ -9,7 +9,7 @@ from functools import lru_cache
 from offlab.model.placement import Placement
 from offlab.records.machines import Machine
 from offlab.records.points import SEQUENTIAL, Case, Point
-from offlab.records.selection import fastest, group, resident, standing, studied
+from offlab.records.selection import differ, fastest, group, resident, standing, studied
 from offlab.report.descriptions import about
 from offlab.report.results import Results
 
@@ -32,6 +32,14 @@ class Ladder:
         return sustained(runs) if runs else None
 
     @property
+    def winner(self) -> Point:
+        """The best, unless the plain loop beats it: what is tuned for a GPU can slow a CPU."""
+        naive = self.naive
+        if naive and naive.size == self.best.size and differ(naive, self.best):
+            return fastest([naive, self.best])
+        return self.best
+
+    @property
     def share(self) -> float | None:
         """No roof is measured for shared memory, and DRAM's says nothing of a kernel there."""
         has_roof = self.placement and not self.best.record.conflict_degrees
@@ -39,7 +47,12 @@ class Ladder:
 
     def share_at(self, rate: float) -> float | None:
         """The limit is the best variant's, so that shares compare as speeds do."""
-        return self.share and self.share * rate / self.best.rate
+        return self.share and self.share * (rate / self.best.rate)
+
+    @property
+    def reached(self) -> float | None:
+        """The workload's share of its limit, by whichever variant wins."""
+        return self.share_at(self.winner.rate)
 
     @property
     def variants(self) -> list[Point]:

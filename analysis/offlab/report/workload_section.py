@@ -72,6 +72,8 @@ def _limit(results: Results, ladder: Ladder, several: bool) -> Paragraph | None:
         return None
     explained = (p.record for p in results.explained if p.case == best.case)
     advice = with_evidence(ladder.placement, explained, roofs).advice
+    if ladder.winner is not best:
+        advice += f" Here the plain loop is {times(ladder.winner.rate / best.rate)} as fast."
     name = f"{results.name(best.case)}, " * several + best.variant
     return Paragraph(advice, f"What limits {name}, at size {size_text(best.size)}:", has_code=True)
 

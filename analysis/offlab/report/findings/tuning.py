@@ -54,15 +54,17 @@ def tuning(results: Results) -> Finding | None:
 
 def most_left(results: Results) -> Finding | None:
     rated = [
-        e for e in _judged(results) if e.share and e.placement and e.placement.bound != "cache"
+        (each.reached, each.winner, each.placement.ceiling)
+        for each in _judged(results)
+        if each.reached and each.placement and each.placement.bound != "cache"
+        if each.reached < NEAR_THE_ROOF
     ]
-    lowest = min(rated, key=lambda each: each.share or 0, default=None)
-    if not (lowest and lowest.placement) or lowest.placement.share >= NEAR_THE_ROOF:
+    if not rated:
         return None
-    best, placed = lowest.best, lowest.placement
+    share, best, ceiling = min(rated, key=lambda each: each[0])
     summary = (
-        f"Furthest from its limit is {results.name(lowest.case)}{results.on(best.machine)}, at "
-        f"{percent(placed.share)} of the {placed.ceiling.label} roof."
+        f"Furthest from its limit is {results.name(best.case)}{results.on(best.machine)}, at "
+        f"{percent(share)} of the {ceiling.label} roof."
     )
     advice = f"{explain_command(best.record)} measures why." * (best.place == GPU)
     return Finding("Room left", summary, advice=advice, matters=True)
