@@ -11,8 +11,8 @@ import msgspec
 import pytest
 from markdown_it import MarkdownIt
 
-from offlab.profilers.offload.profile import Profile
-from offlab.report.profile_summary import terminal_text
+from offlab.profile.schema import Profile
+from offlab.profile.wording import terminal_text
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -1,5 +1,5 @@
 // What one process gathers. It lies in a file that is mapped into memory, so whatever ends the
-// program, the file holds all up to that moment. offlab/profilers/offload/log.py reads it.
+// program, the file holds all up to that moment. offlab/profile/log.py reads it.
 //
 //   | Header | tag, size, entry | tag, size, entry | ...
 //

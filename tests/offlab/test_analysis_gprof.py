@@ -7,9 +7,9 @@ import pytest
 from made_up_records import CORE, crunch, typed, write
 from offlab import records
 from offlab.cli import main
+from offlab.cpu_profilers.gprof import profile_field
+from offlab.cpu_profilers.hotspots import waiting_factor
 from offlab.errors import MachineError
-from offlab.profilers.gprof import profile_field
-from offlab.profilers.hotspots import waiting_factor
 from profiled_programs import compiler_of
 
 needs_gprof = pytest.mark.skipif(not shutil.which("gprof"), reason="no gprof; it is in binutils")

@@ -9,9 +9,9 @@ import pytest
 
 from offlab import program, records
 from offlab.cli import main
+from offlab.cpu_profilers import likwid_advice, likwid_run
+from offlab.cpu_profilers.likwid_records import imported, measure
 from offlab.errors import UsageError
-from offlab.profilers import likwid_advice, likwid_run
-from offlab.profilers.likwid_records import imported, measure
 from offlab.records.record import Counts
 
 SAMPLES = Path(__file__).parent / "data" / "likwid"

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from offlab.studies.calibration import OutOfRangeError, search
+from offlab.run.studies.calibration import OutOfRangeError, search
 from study_helpers import offlab, stand_in
 
 # Makes a run "take" a nanosecond for each element and step, so that no test depends on a clock.

@@ -11,8 +11,8 @@ import offlab
 
 PACKAGE = Path(offlab.__file__).parent
 LAYERS = [
-    *("errors", "words", "streams", "files", "records", "program", "studies", "clusters", "model"),
-    *("fleet", "profilers", "figures", "report", "peers", "commands", "cli", "__main__"),
+    *("errors", "words", "streams", "files", "records", "program", "model", "run"),
+    *("fleet", "cpu_profilers", "figures", "report", "profile", "commands", "cli", "__main__"),
 ]
 
 

@@ -13,8 +13,8 @@ import pytest
 from made_up_records import run, typed
 from offlab import cli, program, records
 from offlab.errors import MachineError, UsageError
-from offlab.peers import agreement, contest, libraries, likwid_bench, numpy_matmul, ours, rows
-from offlab.peers.problem import Form
+from offlab.run.peers import agreement, contest, libraries, likwid_bench, numpy_matmul, ours, rows
+from offlab.run.peers.problem import Form
 
 
 def peers(tmp_path, *arguments, build="host"):

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from offlab.errors import MachineError
-from offlab.peers.contest import Contest
-from offlab.peers.cublaslt import CublasLt, Product
-from offlab.peers.problem import Problem, Uniform
+from offlab.run.peers.contest import Contest
+from offlab.run.peers.cublaslt import CublasLt, Product
+from offlab.run.peers.problem import Problem, Uniform
 
 N = 24
 SHAPES = [(dtype, layout) for dtype in ("float64", "float32") for layout in ("NN", "TN", "NT")]
@@ -68,7 +68,7 @@ def test_an_algorithm_that_refuses_idles_or_rounds_to_tf32_is_left_out(
     mock, monkeypatch, dtype, right, own_name
 ):
     pytest.importorskip("torch", reason="PyTorch is an optional peer")
-    from offlab.peers import torch_matmul
+    from offlab.run.peers import torch_matmul
 
     monkeypatch.setattr(torch_matmul, "cublaslt", lambda device: mock)
     forms = torch_matmul.matmul(Problem(N, inputs=dict.fromkeys("AB", Uniform((N, N), dtype))))

@@ -6,11 +6,11 @@ import pytest
 
 from made_up_records import run, write
 from offlab import program, records
-from offlab.clusters.schedulers import with_gpus
 from offlab.model import scaling
 from offlab.records.comparison import compare
 from offlab.report import results
 from offlab.report.pieces_section import overlap, pieces_section
+from offlab.run.clusters.schedulers import with_gpus
 from study_helpers import fake_gpu, offlab, stand_in, status_of, write_study
 
 

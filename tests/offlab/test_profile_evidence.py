@@ -12,13 +12,13 @@ from offlab import records
 from offlab.commands import explain
 from offlab.model import evidence
 from offlab.model.roofs import measured_roofs
-from offlab.profilers.offload import findings, gathering, nsight
-from offlab.profilers.offload.log import Device, Header, Kind, Log, Tally
-from offlab.profilers.offload.pinning import Pinning
-from offlab.profilers.offload.places import variable_of
-from offlab.profilers.offload.summary import summarise
+from offlab.profile import findings, gathering, nsight
+from offlab.profile import page as profile_page
+from offlab.profile.log import Device, Header, Kind, Log, Tally
+from offlab.profile.pinning import Pinning
+from offlab.profile.places import variable_of
+from offlab.profile.summary import summarise
 from offlab.records.kernels import Kernel
-from offlab.report import profile_page
 from offlab.report.health import PUBLISHED
 from study_helpers import offlab
 

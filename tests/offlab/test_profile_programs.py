@@ -12,7 +12,7 @@ from html.parser import HTMLParser
 import pytest
 
 from offlab import records
-from offlab.profilers.offload.launch import LIBRARY, find_library
+from offlab.profile.launch import LIBRARY, find_library
 from profiled_programs import ENVIRONMENT, HABITS, OFFLAB, Profiled, build, built, line_of, profile
 from study_helpers import offlab, write_script
 

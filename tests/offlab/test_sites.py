@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
-from offlab.clusters import site
 from offlab.errors import UsageError
-from offlab.studies import shipped
+from offlab.run.clusters import site
+from offlab.run.studies import shipped
 from study_helpers import fake_gpu, offlab, sizes_in, stand_in, status_of, write_script, write_study
 
 CONDOR = 'format = 1\nscheduler = "htcondor"\n[gpu]\nrequest = ["request_gpus = 1"]\n[host]\n'

@@ -10,7 +10,7 @@ import pytest
 
 from loopback_slurm import CannotStartError, is_slurm_setting, running_cluster
 from offlab import program, records
-from offlab.studies.shipped import JOBS
+from offlab.run.studies.shipped import JOBS
 from study_helpers import (
     fake_gpu,
     no_gpu,

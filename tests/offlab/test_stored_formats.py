@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from offlab import program, records
-from offlab.clusters import site
 from offlab.report import outline, results
-from offlab.studies import study
-from offlab.studies.target import Target
+from offlab.run.clusters import site
+from offlab.run.studies import study
+from offlab.run.studies.target import Target
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1"
 

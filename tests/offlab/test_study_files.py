@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from offlab import program
 from offlab.errors import UsageError
-from offlab.studies import plan, shipped, study
-from offlab.studies.points import Batch, points_of
-from offlab.studies.target import Target
+from offlab.run.studies import plan, shipped, study
+from offlab.run.studies.points import Batch, points_of
+from offlab.run.studies.target import Target
 from study_helpers import HEADER, stand_in, write_study
 
 FULL_STUDIES = [name for name in shipped.names("studies") if name != "quick"]

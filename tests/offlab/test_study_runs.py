@@ -10,8 +10,8 @@ import pytest
 
 from offlab import records
 from offlab.report import results
-from offlab.studies import plan, shipped, target
-from offlab.studies.points import Point, points_of
+from offlab.run.studies import plan, shipped, target
+from offlab.run.studies.points import Point, points_of
 from study_helpers import (
     fake_gpu,
     no_gpu,

@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from loopback_slurm import is_slurm_setting
-from offlab.clusters import schedulers, site
 from offlab.errors import UsageError
+from offlab.run.clusters import schedulers, site
 from study_helpers import fake_gpu, offlab, sizes_in, stand_in, status_of, write_script, write_study
 
 # Each array waits for ever in a file, as one task. Like Slurm, it reads the script, then the

@@ -17,16 +17,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from offlab import records
-from offlab.clusters import jobs, nodes, schedulers, site
 from offlab.commands import _arguments, fleet
 from offlab.errors import MachineError, UsageError, warn
 from offlab.fleet import roster
 from offlab.program import child_environment
 from offlab.records import drift
 from offlab.records.record import CEILINGS
-from offlab.studies import plan, shipped, target
-from offlab.studies.points import labels, points_of
-from offlab.studies.target import Target
+from offlab.run.clusters import jobs, nodes, schedulers, site
+from offlab.run.studies import plan, shipped, target
+from offlab.run.studies.points import labels, points_of
+from offlab.run.studies.target import Target
 from offlab.words import counted
 
 MINUTES_A_CARD = 5  # that a job asks for, beside the burn-in

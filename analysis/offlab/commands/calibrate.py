@@ -20,10 +20,10 @@ from offlab.commands import _arguments
 from offlab.errors import MachineError, UsageError, WrongResultError
 from offlab.program import Program, Source
 from offlab.records import Passed, Record
-from offlab.studies import inputs, study, toml_table
-from offlab.studies.calibration import OutOfRangeError, Trial, search
-from offlab.studies.points import Batch, Value
-from offlab.studies.target import Target
+from offlab.run.studies import inputs, study, toml_table
+from offlab.run.studies.calibration import OutOfRangeError, Trial, search
+from offlab.run.studies.points import Batch, Value
+from offlab.run.studies.target import Target
 from offlab.words import with_prefix
 
 LONGEST_SECONDS = 86_400

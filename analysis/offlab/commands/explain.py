@@ -18,10 +18,9 @@ from offlab.commands import _arguments, _roofs, _terminal
 from offlab.errors import MachineError, warn
 from offlab.model import evidence
 from offlab.model.placement import label_of
-from offlab.profilers.offload import workload_kernels
+from offlab.profile import wording, workload_kernels
 from offlab.program import Program
 from offlab.records import Passed, Record
-from offlab.report import profile_summary
 from offlab.words import duration
 
 SWEPT = "variant", "size", "steps", "block"
@@ -62,7 +61,7 @@ def show(record: Record, args: argparse.Namespace) -> None:
     roofs = _roofs.of_card(record.device.name, args.ceilings, args.out) if is_counted else None
     print(f"{title}: {duration(record.seconds)} a run\n")
     if record.kernels:
-        print(profile_summary.table_text(profile_summary.regions_table(record.kernels)), end="\n\n")
+        print(wording.table_text(wording.regions_table(record.kernels)), end="\n\n")
     if turns := evidence.conflicts(record):
         print("Bank conflicts, in turns an access: predicted {}; counted {}.\n".format(*turns))
     if sentences := evidence.of_run(record.kernels, roofs):

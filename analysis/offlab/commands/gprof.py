@@ -17,12 +17,8 @@ from tqdm import tqdm
 
 from offlab import program, records
 from offlab.commands import _arguments, _terminal
-from offlab.errors import MachineError, UsageError, warn
-from offlab.figures import style
-from offlab.figures.profile import profile_figure
-from offlab.model.roofs import device_of
-from offlab.profilers.gprof import find_gprof, flat_profile, gprof_text, profile_point
-from offlab.profilers.hotspots import (
+from offlab.cpu_profilers.gprof import find_gprof, flat_profile, gprof_text, profile_point
+from offlab.cpu_profilers.hotspots import (
     growth_exponent,
     longest,
     profiled,
@@ -30,6 +26,10 @@ from offlab.profilers.hotspots import (
     seconds_a_run,
     waiting_factor,
 )
+from offlab.errors import MachineError, UsageError, warn
+from offlab.figures import style
+from offlab.figures.profile import profile_figure
+from offlab.model.roofs import device_of
 from offlab.records import Passed, Record
 from offlab.words import percent, printable, slug, with_prefix
 

@@ -17,10 +17,10 @@ from pathlib import Path
 
 from offlab import program, records
 from offlab.commands import _arguments, _terminal
+from offlab.cpu_profilers import likwid_advice, likwid_records
 from offlab.errors import UsageError
 from offlab.figures import style
 from offlab.figures.counters import counters_figure, intensities
-from offlab.profilers import likwid_advice, likwid_records
 from offlab.records import Record
 from offlab.records.record import Counts, Region
 from offlab.words import three_digits, with_prefix

@@ -22,11 +22,11 @@ from offlab import program, records
 from offlab.commands import _arguments, _terminal
 from offlab.errors import MachineError
 from offlab.model.roofs import roof_label
-from offlab.peers import rows
-from offlab.peers.comparison import Comparer
-from offlab.peers.libraries import MissingPeerError
-from offlab.peers.ours import Ours
 from offlab.records.record import Peer
+from offlab.run.peers import rows
+from offlab.run.peers.comparison import Comparer
+from offlab.run.peers.libraries import MissingPeerError
+from offlab.run.peers.ours import Ours
 from offlab.words import quantity, with_prefix
 
 BUDGET_SECONDS, SMALL_BUDGET_SECONDS = 0.3, 0.003

@@ -24,8 +24,7 @@ import msgspec
 from offlab.commands import _arguments, _roofs, _terminal
 from offlab.errors import OfflabError, UsageError, warn
 from offlab.files import replacing, write_text
-from offlab.profilers.offload import gathering, launch, log, timeline
-from offlab.report import profile_page, profile_summary
+from offlab.profile import gathering, launch, log, page, timeline, wording
 
 LOGS = "offlab-logs"
 
@@ -57,7 +56,7 @@ def write_outputs(folder: Path, out: Path, args: argparse.Namespace) -> None:
         else:
             profile.notes.append(_roofs.MISSING)
     gathering.add_findings(profile, folder, logs)
-    tell(profile_summary.terminal_text(profile))
+    tell(wording.terminal_text(profile))
 
     write_text(
         out / "profile.json", msgspec.json.format(msgspec.json.encode(profile)).decode() + "\n"
@@ -68,7 +67,7 @@ def write_outputs(folder: Path, out: Path, args: argparse.Namespace) -> None:
     modules = {Path(t.module) for each in logs for t in each.tallies.values() if t.module}
     near_programs = [parent for module in sorted(modules) for parent in module.parents]
     folders = [*args.source, Path(gathering.read_run(folder).folder), *near_programs]
-    write_text(out / "report.html", profile_page.page(profile, spans, folders))
+    write_text(out / "report.html", page.page(profile, spans, folders))
     tell(f"Wrote {out / 'report.html'}, trace.json and profile.json")
 
 

@@ -14,12 +14,12 @@ import time
 from offlab.commands import _arguments
 from offlab.records import Record
 from offlab.records.selection import group
-from offlab.studies import plan, shipped, target
-from offlab.studies.logbook import Logbook, histories, runs_in, settled, tally
-from offlab.studies.plan import Plan
-from offlab.studies.points import Point, describe, points_of, remaining
-from offlab.studies.runner import Runner
-from offlab.studies.target import Target
+from offlab.run.studies import plan, shipped, target
+from offlab.run.studies.logbook import Logbook, histories, runs_in, settled, tally
+from offlab.run.studies.plan import Plan
+from offlab.run.studies.points import Point, describe, points_of, remaining
+from offlab.run.studies.runner import Runner
+from offlab.run.studies.target import Target
 from offlab.words import counted, listed
 
 OUTCOMES = {"pass": "passed", "skipped": "skipped", "fail": "FAILED", "missing": "MISSING"}

@@ -16,12 +16,12 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from offlab.clusters import jobs
-from offlab.clusters.schedulers import Address, Queue
 from offlab.commands import _arguments
 from offlab.errors import MachineError, UsageError, warn
-from offlab.studies.logbook import Logbook, load_batches
-from offlab.studies.points import describe
+from offlab.run.clusters import jobs
+from offlab.run.clusters.schedulers import Address, Queue
+from offlab.run.studies.logbook import Logbook, load_batches
+from offlab.run.studies.points import describe
 
 STATES = ("done", "skipped", "failed", "running", "queued", "missing")
 OF_RECORD = {"pass": "done", "skipped": "skipped", "fail": "failed"}

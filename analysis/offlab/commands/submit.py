@@ -13,15 +13,15 @@ import functools
 import shlex
 from pathlib import Path
 
-from offlab.clusters import jobs, nodes, schedulers, site
-from offlab.clusters.site import Site
 from offlab.commands import _arguments
 from offlab.records.selection import group
-from offlab.studies import plan, shipped
-from offlab.studies.logbook import Logbook, settled
-from offlab.studies.plan import Plan
-from offlab.studies.points import Batch, points_of, remaining
-from offlab.studies.target import Target
+from offlab.run.clusters import jobs, nodes, schedulers, site
+from offlab.run.clusters.site import Site
+from offlab.run.studies import plan, shipped
+from offlab.run.studies.logbook import Logbook, settled
+from offlab.run.studies.plan import Plan
+from offlab.run.studies.points import Batch, points_of, remaining
+from offlab.run.studies.target import Target
 from offlab.words import counted
 
 

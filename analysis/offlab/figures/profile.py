@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter, StrMethodFormatter
 
+from offlab.cpu_profilers.hotspots import sampling_error, seconds_a_run, subject, waiting_factor
 from offlab.figures import style
 from offlab.figures.style import colour, marker
-from offlab.profilers.hotspots import sampling_error, seconds_a_run, subject, waiting_factor
 from offlab.records import Passed
 
 

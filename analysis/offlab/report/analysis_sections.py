@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from offlab.cpu_profilers.hotspots import profiled
 from offlab.figures.axes import MOST_PANELS
 from offlab.figures.graph import graph_figure, timeline_figure
 from offlab.figures.profile import profile_figure
@@ -10,7 +11,6 @@ from offlab.figures.roofline import journeys_figure
 from offlab.model.placement import Placement
 from offlab.model.roofs import Roofs, roof_label, roofs_for
 from offlab.model.taskgraph import graph_of_record, timeline_pairs
-from offlab.profilers.hotspots import profiled
 from offlab.records.machines import Machine, plain_name
 from offlab.records.points import operations_unit, place_of
 from offlab.records.selection import group

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from offlab.cpu_profilers.hotspots import longest, seconds_a_run
 from offlab.model.taskgraph import overlaps, timeline_pairs
-from offlab.profilers.hotspots import longest, seconds_a_run
 from offlab.records import noise
 from offlab.records.points import Point, place_of
 from offlab.records.selection import at_shared_size, fastest_by, group, resident
