@@ -66,7 +66,7 @@ def test_needless_copies_are_found_with_the_clause_that_ends_them(careless):
     assert 0 < saved[0] + saved[1] < careless["time"]["copies"] + careless["time"]["allocation"]
 
 
-def test_the_page_shows_the_source_as_text_and_needs_no_other_file(careless):
+def test_the_page_shows_the_source_as_text_and_needs_no_other_file(careless, source):
     tags, texts = Counter(), []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.update([tag, *dict(attributes)])
@@ -74,7 +74,9 @@ def test_the_page_shows_the_source_as_text_and_needs_no_other_file(careless):
     parser.feed((careless.folder / "report.html").read_text())
     assert "    for (int i = 0; i < N; i++)" in texts
     assert tags["rect"] > 10
-    assert tags["b"] == 2  # the findings' titles, and not the folder's name
+    assert source in texts
+    assert not tags["b"]  # which is in the folder's name
+    assert tags["href"] == 2  # from each finding to its line
     assert not tags["script"] + tags["src"] + tags["link"]
 
 

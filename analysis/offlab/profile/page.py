@@ -1,154 +1,137 @@
 """A program's profile as one HTML page that needs no other file."""
 
-import base64
 import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
-import jinja2
-
-from offlab.profile import wording as summary
-from offlab.profile.log import Kind
+from offlab.profile import timeline_view, wording
 from offlab.profile.places import source_lines
 from offlab.profile.schema import Profile
 from offlab.profile.timeline import Span
+from offlab.report import webpage
+from offlab.report.document import Heading, Html, Image, Page, Paragraph, element, markdown
 from offlab.words import counted, duration, quantity
 
-COLUMNS = 1000  # of the timeline: spans that share one are drawn as one
-MOST_LANES = 24
-CLOSE_UP = 60  # spans
-CONTEXT = 2, 5  # lines before and after a construct
+LINES_BEFORE, LINES_AFTER = 2, 5  # of a construct
 MOST_LINES = 2000
-PART_OF_KIND = {
-    Kind.CALL: "runtime",
-    Kind.LAUNCH: "kernels",
-    Kind.FALLBACK: "fallback",
-    Kind.UPLOAD: "upload",
-    Kind.DOWNLOAD: "download",
-    Kind.EXCHANGE: "copies",
-    Kind.ALLOCATION: "allocation",
-    Kind.RELEASE: "allocation",
-}
+MOVED = {"to": "uploaded", "from": "downloaded"}
+STYLE = """
+body { print-color-adjust: exact; }
+.kernels { --tint: #009E73; } .copies, .upload { --tint: #0072B2; } .download { --tint: #56B4E9; }
+.allocation { --tint: #E69F00; } .runtime { --tint: #999; } .fallback { --tint: #D55E00; }
+.host { --tint: #CC79A7; } .start_up { --tint: #ddd; } .profiler { --tint: #333; }
+i, rect { background: var(--tint); fill: var(--tint); shape-rendering: crispEdges; }
+.shares { display: flex; height: 2em; margin-top: .8em; }
+.legend span { display: inline-block; margin-right: 1.2em; font-size: .87em; }
+.legend i { display: inline-block; width: .8em; height: .8em; margin-right: .3em; }
+.lanes { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 3px .8em;
+         font-size: .8em; }
+.lanes svg { width: 100%; height: 1.6em; background: #f6f6f6; }
+.ticks { grid-column: 2; display: flex; justify-content: space-between; color: #555; }
+.source td { border: 0; padding: 0 .7em; font-family: monospace; white-space: pre; }
+.source td:first-child { color: #777; text-align: right; }
+.source .gap td { border-top: 1px dashed #bbb; }
+.source .measured, .source .remark { background: #fff6df; }
+.source .remark td { font-family: inherit; color: #8a4b00; white-space: normal; }
+"""
 
 
-class Bar(NamedTuple):
-    left: float
-    right: float
-    part: str
-    title: str
-    height: float = 1
+class Source(NamedTuple):
+    anchor: str
+    lines: list[str] | None  # None if the file was not found
+    remarks: dict[int, list[str]]  # by line
 
 
-class View(NamedTuple):
-    caption: str
-    lanes: dict[str, list[Bar]]
-    ticks: list[str]
-
-
-class Line(NamedTuple):
-    number: int
-    text: str
-    remarks: list[str]
-    after_gap: bool
-
-
-def _bars(spans: list[Span], start: float, end: float) -> list[Bar]:
-    """Where several meet in a column, the longest is shown, as high as they fill it."""
-    scale = COLUMNS / (end - start)
-    wide = []
-    columns: dict[int, dict[tuple[str, str], float]] = defaultdict(lambda: defaultdict(float))
-    for span in spans:
-        left, right = max(span.start - start, 0) * scale, (min(span.end, end) - start) * scale
-        part = PART_OF_KIND[span.kind]
-        if right - left >= 1:
-            wide.append(Bar(left, right, part, f"{span.label}: {duration(span.end - span.start)}"))
-        elif span.kind != Kind.CALL:
-            columns[int(left)][part, span.label] += right - left
-    narrow = (
-        Bar(c, c + 1, *max(of, key=of.__getitem__), min(max(sum(of.values()), 0.2), 1))
-        for c, of in columns.items()
-    )
-    return sorted([*wide, *narrow], key=lambda bar: bar.part != "runtime")
-
-
-def _view(caption: str, spans: list[Span], start: float, end: float, names: list[str]) -> View:
-    lanes = defaultdict(list)
-    for span in spans:
-        if span.end >= start and span.start <= end:
-            lanes[span.process, span.on_device, span.lane].append(span)
-    shown = sorted(lanes)[:MOST_LANES]
-    caption += f" {len(lanes) - len(shown):,} more lanes are in trace.json." * (
-        len(lanes) > MOST_LANES
-    )
-    bars = {f"{names[key[0]]}{key[2]}": _bars(lanes[key], start, end) for key in shown}
-    return View(caption, bars, [duration((end - start) * step / 4) for step in range(5)])
-
-
-def _views(profile: Profile, spans: list[Span]) -> Iterator[View]:
-    several = len(profile.processes) > 1
-    names = [
-        (f"rank {each.rank}: " if each.rank else f"pid {each.pid}: ") * several
-        for each in profile.processes
-    ]
-    start, end = min(span.start for span in spans), max(span.end for span in spans)
-    if end > start:
-        yield _view(
-            f"From the first construct, {duration(start)} into the run.", spans, start, end, names
-        )
-    first = [span for span in spans if span.process == spans[0].process]
-    if len(first) > 3 * CLOSE_UP:
-        middle = first[len(first) // 2 :][:CLOSE_UP]
-        start, end = middle[0].start, middle[-1].end
-        yield _view(f"A close-up, {duration(start)} into the run.", spans, start, end, names)
-
-
-def _remarks(profile: Profile) -> dict[str, dict[int, list[str]]]:
-    """For each file and line."""
-    found: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+def _sources(profile: Profile, folders: Sequence[Path]) -> dict[str, Source]:
+    remarks: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for region in profile.regions:
         if region.file and region.line:
             launches = counted(region.launches, "launch")
-            found[region.file][region.line].append(f"{launches}, {duration(region.seconds)}")
+            remarks[region.file][region.line].append(f"{launches}, {duration(region.seconds)}")
     for copy in profile.transfers:
         if copy.file and copy.line:
-            way = f"{copy.variable} {copy.direction} the device"
-            remark = f"{way}: {quantity(copy.bytes, 'B')}, {duration(copy.seconds)}"
-            found[copy.file][copy.line].append(remark)
-    return found
+            moved = f"{quantity(copy.bytes, 'B')} {MOVED[copy.direction]}"
+            remark = f"{copy.variable}: {moved}, {duration(copy.seconds)}"
+            remarks[copy.file][copy.line].append(remark)
+    return {
+        file: Source(f"line-{index}", source_lines(file, folders), remarks[file])
+        for index, file in enumerate(remarks)
+    }
 
 
-def _excerpts(text: list[str], remarks: dict[int, list[str]]) -> list[Line]:
-    near = {n for line in remarks for n in range(line - CONTEXT[0], line + CONTEXT[1] + 1)}
-    numbers = sorted(n for n in near if 0 < n <= len(text))[:MOST_LINES]
-    return [
-        Line(n, text[n - 1].rstrip()[:300], remarks.get(n, []), n - 1 not in near) for n in numbers
-    ]
+def _listing(source: Source, lines: list[str]) -> Iterator[Element]:
+    near = {
+        n for line in source.remarks for n in range(line - LINES_BEFORE, line + LINES_AFTER + 1)
+    }
+    for number in sorted(n for n in near if 0 < n <= len(lines))[:MOST_LINES]:
+        remarks = source.remarks.get(number)
+        css = "measured" if remarks else "" if number - 1 in near else "gap"
+        cells = element("td", str(number)), element("td", lines[number - 1].rstrip()[:300])
+        yield element("tr", *cells, css=css, id=f"{source.anchor}-{number}")
+        if remarks:
+            yield element("tr", element("td"), element("td", " · ".join(remarks)), css="remark")
 
 
-def _roofline(profile: Profile) -> str | None:
-    if not any(point.flop_rate and point.byte_rate for point in profile.roofline):
-        return None
-    from offlab.profile.roofline import (
-        counted_roofline_figure,
-    )  # matplotlib is slow to load
+def _source_files(sources: dict[str, Source]) -> Iterator[Page]:
+    for file, source in sources.items():
+        yield Heading(3, file)
+        if source.lines:
+            yield Html(element("table", *_listing(source, source.lines), css="source"))
+        else:
+            missing = "This file was not found. Name its folder with `--source`."
+            yield Paragraph(missing, has_code=True)
 
-    png = io.BytesIO()
-    counted_roofline_figure(profile).savefig(png, format="png")
-    return base64.b64encode(png.getvalue()).decode()
+
+def _overview(profile: Profile) -> Iterator[Page]:
+    parts = wording.parts(profile)
+    shares = (element("i", css=key, style=f"flex: {share:.4f}") for key, _, share in parts)
+    yield Heading(1, wording.headline(profile))
+    yield Html(element("div", *shares, css="shares"))
+    yield timeline_view.legend((key, f"{wording.PARTS[key]} {duration(s)}") for key, s, _ in parts)
+    yield from (Paragraph(note, has_code=True) for note in profile.notes)
+
+
+def _findings(profile: Profile, sources: dict[str, Source]) -> Iterator[Page]:
+    findings = wording.shown_findings(profile)
+    if profile.regions and not findings:
+        yield Paragraph("No findings.")
+    for number, finding in enumerate(findings, 1):
+        yield Heading(3, f"{number}. {wording.finding_title(finding, profile)}")
+        yield from (Paragraph(text, has_code=True) for text in (finding.evidence, finding.advice))
+        if (source := sources.get(finding.file or "")) and source.lines:
+            link = element("a", "Show the source", href=f"#{source.anchor}-{finding.line}")
+            yield Html(element("p", link))
+
+
+def _regions(profile: Profile) -> Iterator[Page]:
+    if profile.regions:
+        yield wording.regions_table(profile.regions)
+    for region, text in wording.counted_regions(profile):
+        yield Paragraph(text, lead=wording.where(region))
+    if any(point.flop_rate and point.byte_rate for point in profile.roofline):
+        from offlab.profile import roofline  # matplotlib is slow to load
+
+        png = io.BytesIO()
+        roofline.counted_roofline_figure(profile).savefig(png, format="png")
+        caption = "The regions under the card's measured roofs."
+        yield Image(webpage.data_url(png.getvalue()), caption, pdf=None)
 
 
 def page(profile: Profile, spans: list[Span], folders: Sequence[Path]) -> str:
     """`folders` are searched for the source files."""
-    sources = {
-        file: _excerpts(text, remarks) if (text := source_lines(file, folders)) else None
-        for file, remarks in _remarks(profile).items()
+    sources, variables = _sources(profile, folders), wording.variables_table(profile)
+    sections: dict[str, list[Page]] = {
+        "What to change": list(_findings(profile, sources)),
+        "Timeline": list(timeline_view.blocks(profile, spans)) if spans else [],
+        "Regions": list(_regions(profile)),
+        "Variables": [variables] if variables.rows else [],
+        "Source": list(_source_files(sources)),
     }
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("offlab.profile", "."), autoescape=True, trim_blocks=True
-    )
-    return templates.get_template("profile.html.j2").render(
-        profile=profile, summary=summary, duration=duration, sources=sources, columns=COLUMNS,
-        views=list(_views(profile, spans)) if spans else [], roofline=_roofline(profile),
-    )  # fmt: skip
+    blocks = list(_overview(profile))
+    for title, body in sections.items():
+        if body:
+            blocks += [Heading(2, title), *body]
+    return webpage.render(markdown(blocks), f"Profile of {profile.command[0]}", Path(), STYLE)

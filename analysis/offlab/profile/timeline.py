@@ -92,5 +92,7 @@ def write_trace(file: TextIO, logs: list[Log], found: list[Span]) -> None:
     """In Chrome's trace format, an event at a time."""
     file.write('{"displayTimeUnit":"ns","traceEvents":[')
     for number, event in enumerate(_trace_events(logs, found)):
-        file.write(",\n" * bool(number) + json.dumps(event, separators=(",", ":")))
+        if number:
+            file.write(",\n")
+        file.write(json.dumps(event, separators=(",", ":")))
     file.write("]}\n")

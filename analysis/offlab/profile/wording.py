@@ -46,7 +46,8 @@ def parts(profile: Profile) -> list[tuple[str, float, float]]:
 
 def _without_empty_columns(header: list[str], rows: list[list[str]]) -> Table:
     kept = [c for c in range(len(header)) if any(row[c] != NOTHING for row in rows)]
-    return Table([header[c] for c in kept], [[printable(row[c]) for c in kept] for row in rows])
+    cells = [[printable(row[c]) for c in kept] for row in rows]
+    return Table([header[c] for c in kept], cells, most_rows=len(rows))
 
 
 def _shape(region: Kernel) -> str:
@@ -54,7 +55,7 @@ def _shape(region: Kernel) -> str:
         return NOTHING
     varied = region.fewest_teams not in (None, region.teams)
     teams, threads = (f"{n:,}" if n else "default" for n in (region.teams, region.threads))
-    return f"{'≤' * varied}{teams} × {threads}"
+    return f"≤{teams} × {threads}" if varied else f"{teams} × {threads}"
 
 
 def _bytes(size: int | None) -> str:
@@ -151,7 +152,7 @@ def table_text(table: Table) -> str:
     sides = ["left", *["right"] * (len(table.header) - 1)]
     text = tabulate(table.rows[:MOST_ROWS], table.header, disable_numparse=True, colalign=sides)
     left = len(table.rows) - MOST_ROWS
-    return text + f"\nand {left:,} more" * (left > 0)
+    return f"{text}\nand {left:,} more" if left > 0 else text
 
 
 def _paragraphs(profile: Profile) -> Iterator[str]:

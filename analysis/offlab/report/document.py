@@ -1,4 +1,4 @@
-"""A report as blocks of plain text, and those blocks as Markdown."""
+"""A page as blocks of plain text, and those blocks as Markdown."""
 
 import html
 import re
@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element, tostring
 
 from offlab.words import printable
 
@@ -73,8 +74,27 @@ class Fold:
     summary: str = ""
 
 
-Page = Heading | Paragraph | Bullets | Table | Image | Contents | Fold
+@dataclass(frozen=True)
+class Html:
+    """What Markdown cannot say. It is a tree, so that the text in it is always escaped."""
+
+    tree: Element  # of a tag that makes a block, such as div, p or table
+
+
+Page = Heading | Paragraph | Bullets | Table | Image | Contents | Fold | Html
 Block = Page | Picture
+
+
+def element(tag: str, *content: Element | str, css: str = "", **attributes: str) -> Element:
+    made = Element(tag, {"class": css} if css else {}, **attributes)
+    for part in content:
+        if not isinstance(part, str):
+            made.append(part)
+        elif len(made):
+            made[-1].tail = (made[-1].tail or "") + part
+        else:
+            made.text = (made.text or "") + part
+    return made
 
 
 def folded(summary: str, blocks: Iterable[Block]) -> Iterator[Block]:
@@ -148,12 +168,15 @@ def _block(block: Page, blocks: Sequence[Page]) -> str:
             return table_markdown(block)
         case Image(path, caption, pdf):
             title = escape(caption.partition(". ")[0])
-            return f"![{title}]({path})\n*{escape(caption)}*" + f" [PDF]({pdf})" * bool(pdf)
+            image = f"![{title}]({path})\n*{escape(caption)}*"
+            return f"{image} [PDF]({pdf})" if pdf else image
         case Contents():
             return _contents(blocks)
         case Fold(summary):
             opening = f"<details><summary>{html.escape(printable(summary))}</summary>"
             return opening if summary else "</details>"
+        case Html(tree):  # on one line, since Markdown starts again after an empty one
+            return re.sub("[\r\n]", " ", tostring(tree, "unicode", method="html"))
 
 
 def markdown(blocks: Sequence[Page]) -> str:

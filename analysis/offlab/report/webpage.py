@@ -1,4 +1,4 @@
-"""The report's Markdown as one HTML page that needs no other file."""
+"""The Markdown of document.py as one HTML page that needs no other file."""
 
 import base64
 import html
@@ -53,9 +53,13 @@ h1 + p + p:has(img) img { max-width: min(100%, 42em); }
 PDF_LINK = re.compile(r" \[PDF\]\([\w/.-]+\)$", re.MULTILINE)
 
 
-def render(text: str, title: str, folder: Path) -> str:
+def data_url(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def render(text: str, title: str, folder: Path, more_style: str = "") -> str:
     """`folder` is where the Markdown's pictures are found."""
-    # The folds are the only HTML: in everything else, document.py has escaped each "<".
+    # Folds and Html blocks are the only HTML: elsewhere, document.py has escaped each "<".
     parser = MarkdownIt("commonmark").enable("table").disable("html_inline")
     tokens = parser.parse(PDF_LINK.sub("", text))
     starts = [index for index, token in enumerate(tokens) if token.type == "heading_open"]
@@ -63,12 +67,11 @@ def render(text: str, title: str, folder: Path) -> str:
     for index, anchor in zip(starts, anchors(titles), strict=True):
         tokens[index].attrSet("id", anchor)
     for image in (part for token in tokens for part in token.children or []):
-        if image.type == "image":
-            content = base64.b64encode((folder / str(image.attrs["src"])).read_bytes())
-            image.attrSet("src", f"data:image/png;base64,{content.decode()}")
+        if image.type == "image" and not (path := str(image.attrs["src"])).startswith("data:"):
+            image.attrSet("src", data_url((folder / path).read_bytes()))
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{html.escape(title)}</title>\n<style>{STYLE}</style>\n</head>\n<body>\n"
-        f"{parser.renderer.render(tokens, parser.options, {})}</body>\n</html>\n"
+        f"<title>{html.escape(title)}</title>\n<style>{STYLE}{more_style}</style>\n</head>\n"
+        f"<body>\n{parser.renderer.render(tokens, parser.options, {})}</body>\n</html>\n"
     )
