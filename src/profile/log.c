@@ -102,7 +102,7 @@ void log_unlock(void) {
 static void describe_process(void) {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
-    *header = (Header){.layout = sizeof(Header) + sizeof(Device) + sizeof(Tally) + sizeof(Event),
+    *header = (Header){.format = LOG_FORMAT,
                        .used = sizeof(Header),
                        .pid = getpid(),
                        .epoch = read_clock(CLOCK_REALTIME) - now(),

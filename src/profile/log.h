@@ -5,6 +5,8 @@
 //
 // Operations are summed into tallies as they happen, so the file does not grow with their number.
 // Every field is an int64_t. Times are nanoseconds; entries refer to each other by their offset.
+// Users keep their logs, so these structs never change; something new gets an entry with a new tag,
+// which older readers skip. tests/offlab/test_profile_log.py holds log.py to every field here.
 #pragma once
 
 #include <stdbool.h>
@@ -15,10 +17,12 @@
 
 typedef int64_t Ref; // an entry's offset in the file; 0 for none
 
+enum { LOG_FORMAT = 496 };
+
 typedef enum { TEXT = 1, DEVICE, TALLY, EVENT } Tag;
 
 typedef struct {
-    int64_t layout; // the sum of the entries' sizes, by which the reader knows its own library
+    int64_t format; // LOG_FORMAT
     int64_t used, full;
     int64_t pid;
     Ref host, program, rank;

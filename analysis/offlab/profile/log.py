@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from offlab.errors import UsageError
 
 NANOSECOND = 1e-9
+LOG_FORMAT = 496
 TEXT, DEVICE, TALLY, EVENT = 1, 2, 3, 4
 OVERWRITTEN = 2
 LABEL = struct.Struct("=2q")
@@ -29,7 +30,7 @@ class Kind(IntEnum):
 
 Header = namedtuple(
     "Header",
-    "layout used full pid host program rank epoch started latest finished start_up in_calls own "
+    "format used full pid host program rank epoch started latest finished start_up in_calls own "
     "timeline_end ompt no_device_clock",
 )
 Device = namedtuple("Device", "number architecture name multiprocessors threads_each")
@@ -54,9 +55,6 @@ class Event(NamedTuple):
     end: int
     thread: int
     stream: int
-
-
-LAYOUT = 8 * sum(len(kind._fields) for kind in (Header, Device, Tally, Event))
 
 
 def _entries(content: bytes, used: int) -> Iterator[tuple[int, int, int]]:
@@ -103,8 +101,8 @@ def _read(path: Path) -> Log | None:
     content = path.read_bytes()
     if len(content) < 8 * len(Header._fields) or not any(content[:8]):
         return None  # it was killed as it made the file
-    layout, used = _words(content, 0, 2)
-    if layout != LAYOUT:
+    log_format, used = _words(content, 0, 2)
+    if log_format != LOG_FORMAT:
         raise UsageError(f"{path}: written by another release's library; run `make host` again")
     entries = [entry for entry in _entries(content, used) if entry[0] != EVENT]
     texts = {
