@@ -87,5 +87,3 @@ static inline void multiply_add_corner(Accumulators *accumulators, const Operand
 INLINE void multiply_add(Accumulators *accumulators, const Operands *operands) {
     multiply_add_corner(accumulators, operands, TILE_ROWS, TILE_COLUMNS);
 }
-
-#include "matrix_unit_aliases.h"

@@ -163,5 +163,3 @@ INLINE void multiply_add_corner(Accumulators *accumulators, const Operands *oper
                                 int columns) {
     multiply_add(accumulators, operands);
 }
-
-#include "matrix_unit_aliases.h"

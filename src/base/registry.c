@@ -33,29 +33,15 @@ static const char *missing_field(const Workload *workload) {
 // The command line would give such an option's value to the harness, or the other way round.
 static void reject_reserved_options(const Workload *workload) {
     static const char *const RESERVED[] = {
-        "size",    "steps",  "block",       "seed",         "threads", "variant",
-        "data",    "memory", "load",        "save",         "json",    "out",
-        "verify",  "budget", "repeats",     "max-seconds",  "force",   "dry-run",
-        "no-spin", "help",   "study-label", "machine-label"};
+        "size",          "steps",       "block", "seed",    "threads", "variant", "data",
+        "memory",        "load",        "save",  "json",    "out",     "verify",  "budget",
+        "repeats",       "max-seconds", "force", "dry-run", "no-spin", "help",    "study-label",
+        "machine-label", "device",      "mpi",   "pieces",  "burn-in", "cflags"};
     for (int o = 0; o < option_count(workload); o++)
         for (size_t r = 0; r < sizeof RESERVED / sizeof *RESERVED; r++)
             if (strcmp(workload->options[o].name, RESERVED[r]) == 0)
                 fail(EXIT_USAGE, "workload %s cannot have an option --%s: offbench has its own",
                      workload->name, RESERVED[r]);
-}
-
-// Files named in WORKLOADS could take this name before it was built in. They register later.
-static const char *yielding_name = "spmv";
-
-static bool takes_over(const Workload *workload) {
-    for (int w = 0; yielding_name && w < workload_count; w++)
-        if (strcmp(workloads[w]->name, yielding_name) == 0 &&
-            strcmp(workload->name, yielding_name) == 0) {
-            workloads[w] = workload;
-            yielding_name = NULL;
-            return true;
-        }
-    return false;
 }
 
 void registry_add(const Workload *workload) {
@@ -64,8 +50,6 @@ void registry_add(const Workload *workload) {
     if (missing_field(workload))
         fail(EXIT_USAGE, "workload %s does not set %s", workload->name, missing_field(workload));
     reject_reserved_options(workload);
-    if (takes_over(workload))
-        return;
     if (registry_find(workload->name))
         fail(EXIT_USAGE, "two workloads are named %s", workload->name);
     if (workload_count == MAX_WORKLOADS)
@@ -80,7 +64,6 @@ void registry_start_over(UserSource source) {
     while (workload_count > 0)
         workloads[--workload_count] = NULL;
     user_source = source;
-    yielding_name = NULL;
 }
 
 const UserSource *registry_source(void) {

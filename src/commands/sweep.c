@@ -106,28 +106,23 @@ static bool take_run_setting(Arguments *arguments, Settings *settings) {
         settings->force = true;
     else if (take_flag(arguments, "dry-run"))
         settings->dry_run = true;
+    else if (take_flag(arguments, "mpi"))
+        settings->mpi = true;
     else if (take_number(arguments, (Parameter){"verify", .choices = VERIFY}, &number))
         settings->verify_full = number == 1;
     else if (take_number(arguments, (Parameter){"repeats", .least = 1, .most = MOST_SAMPLES_TIMED},
                          &number))
         settings->repeats = (int)number;
     else
-        return take_text(arguments, "load", &settings->load) ||
+        return take_device(arguments, settings) || take_text(arguments, "load", &settings->load) ||
                take_text(arguments, "save", &settings->save) ||
                take_number(arguments, (Parameter){"max-seconds", .most = 1e12, .real = true},
-                           &settings->limit_seconds);
+                           &settings->limit_seconds) ||
+               take_number(arguments, (Parameter){"burn-in", .most = 1e7, .real = true},
+                           &settings->burn_in_seconds) ||
+               take_number(arguments, (Parameter){"pieces", .least = 1, .most = MOST_PIECES},
+                           &settings->pieces);
     return true;
-}
-
-// The settings that give way to a workload's own option of the same name.
-static bool take_yielding_setting(Arguments *arguments, Settings *settings) {
-    if (take_flag(arguments, "mpi"))
-        return settings->mpi = true;
-    return take_device(arguments, settings) ||
-           take_number(arguments, (Parameter){"burn-in", .most = 1e7, .real = true},
-                       &settings->burn_in_seconds) ||
-           take_number(arguments, (Parameter){"pieces", .least = 1, .most = MOST_PIECES},
-                       &settings->pieces);
 }
 
 static bool take_axis(Sweep *sweep, Arguments *arguments, int axis) {
@@ -166,7 +161,7 @@ void sweep_take(Sweep *sweep, Arguments *arguments) {
                  take_run_setting(arguments, &sweep->settings);
     for (int axis = 0; axis < AXES && !taken; axis++)
         taken = take_axis(sweep, arguments, axis);
-    if (!taken && !take_yielding_setting(arguments, &sweep->settings))
+    if (!taken)
         reject_argument(arguments);
 }
 

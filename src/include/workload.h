@@ -140,55 +140,57 @@ typedef struct {
     } at[MAX_FACTS];
 } Facts;
 
+// Set the fields by name. A workload needs name, size.initial, arrays, cost, reference, and a way
+// to make its inputs; the rest is optional.
 typedef struct {
+    // What it is, and its options.
     const char *name, *summary;
-    const char *item;   // what Cost.items counts
     Parameter size;     // its help, initial, least and most
     int64_t small_size; // done in a moment, even in the emulated build, whose default it is
     Parameter options[MAX_OPTIONS];
+    const char *(*declines)(const Problem *p);    // why no variant can serve p, or NULL
+    void (*shrink)(Problem *p, double available); // sets options so that a large p fits
 
+    // Its data. The hooks run on the host in this order; survey and derive return why the data
+    // cannot be used, or NULL. --load takes the place of survey, fill and prepare.
+    const char *(*survey)(Problem *p); // before the arrays exist: sets p->length, and a file's p->n
     Arrays (*arrays)(const Problem *p);
     double (*fill)(const Problem *p, int array, int64_t index); // one generated input element
-    Cost (*cost)(const Problem *p);
+    void (*prepare)(const Problem *p);       // writes inputs that are not made an element at a time
+    const char *(*derive)(const Problem *p); // writes the tables that follow from the inputs
+
+    // Its kernels.
     Kernel *reference; // sequential, without OpenMP
     Variant variants[MAX_VARIANTS];
+    Task tasks[MAX_TASKS];
+    bool restarts; // the time depends on the state, so each timed run starts from the inputs
 
-    // Checking; docs/reference/checking.md says which of these is used when. With none of them,
+    // Its check; docs/reference/checking.md says which of these is used when. With none of them,
     // results must equal the reference's exactly.
     double tolerance; // against the reference: a share of the array's largest value, per step
     Expected (*expect)(const Problem *start, int array, int64_t index); // one result element
     double (*expect_cost)(const Problem *p); // of one expect, if not its share of the flops
     int64_t (*pick)(const Problem *p, uint64_t random); // a sample where results are not trivial
-    int64_t (*audit)(const Problem *result); // proves the first output: a wrong index, or -1
+    int64_t (*audit)(const Problem *result); // proves the first result: a wrong index, or -1
     bool chaotic; // errors grow too fast to follow: expect makes one step, from the one before
-
-    // Optional.
-    bool restarts; // the time depends on the state, so each timed run starts from the inputs
-    const char *(*declines)(const Problem *p);    // why no variant can serve p, or NULL
-    void (*shrink)(Problem *p, double available); // set options so that a large p fits
-    Cost (*counted_cost)(const Problem *result);  // where the work shows only in the result
-    Facts (*facts)(const Problem *p);             // numbers to show beside the time
-    Task tasks[MAX_TASKS];
-    const char *rate_unit; // "B/s" or "flop/s", where speed is not quoted in items a second
-
-    // Optional, for `offlab model`, which fits formulas to the costs.
-    const char *cost_notes;                                          // how the counts come about
-    NamedCosts (*named_costs)(const Problem *p, double cost_option); // shown in place of `cost`
-    Parameter cost_option; // one that only named_costs has
-
-    // Optional, for checking. Where expect is too slow for every element, results are compared with
-    // those of `plain`, a simple variant, and expect decides only where they differ by more than
-    // the share of their own size that plain_tolerance gives.
+    // Where expect is too slow for every element, results are compared with those of `plain`, a
+    // simple variant. Expect decides where they differ by more than plain_tolerance of their size.
     Kernel *plain;
     double (*plain_tolerance)(const Problem *p, int array);
     // Where the inputs are too regular to show a fault: the updated arrays of one more checked run.
     double (*rough_fill)(const Problem *p, int array, int64_t index);
 
-    // Optional, for data that is not made an element at a time. They run on the host in this order,
-    // and two return why the data cannot be used, or NULL. --load takes the place of the first two.
-    const char *(*survey)(Problem *p); // before the arrays exist: sets p->length, and a file's p->n
-    void (*prepare)(const Problem *p); // writes the inputs, after any fill
-    const char *(*derive)(const Problem *p); // writes the tables that follow from the inputs
+    // Its cost, and what is shown beside its time.
+    Cost (*cost)(const Problem *p);
+    Cost (*counted_cost)(const Problem *result); // where the work shows only in the result
+    const char *item;                            // what Cost.items counts
+    const char *rate_unit; // "B/s" or "flop/s", where speed is not quoted in items a second
+    Facts (*facts)(const Problem *p);
+
+    // For `offlab model`, which fits formulas to the costs.
+    const char *cost_notes;                                          // how the counts come about
+    NamedCosts (*named_costs)(const Problem *p, double cost_option); // shown in place of `cost`
+    Parameter cost_option; // one that only named_costs has
 } Workload;
 
 // Ends a workload's file, and is all that the harness needs to find it.

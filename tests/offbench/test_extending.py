@@ -31,11 +31,6 @@ def test_it_is_swept_and_checked_in_every_build(extended_anywhere):
     assert {record["check"]["method"] for record in records} == {"every element"}
 
 
-def test_a_workload_with_the_released_names_builds_and_passes(extended_anywhere):
-    records = extended_anywhere.passes("released_names", variant="all")
-    assert [record["variant"] for record in records] == ["reference", "tuned"]
-
-
 def test_it_loads_and_saves(extended, tmp_path):
     np.save(tmp_path / "in.npy", [3, 6, 0, 9])
     extended.passes("smooth", load=tmp_path, save=tmp_path)
@@ -66,8 +61,8 @@ def scratch(tmp_path_factory):
     ("right", "mistake", "complaint"),
     [
         (".cost = cost,", "", "smooth does not set cost"),
-        ('.name = "smooth"', '.name = "saxpy"', "two workloads are named saxpy"),
-        (".fill = fill,", '.fill = fill, .options = {{"block"}},', "smooth cannot have an option"),
+        ('.name = "smooth"', '.name = "spmv"', "two workloads are named spmv"),
+        (".fill = fill,", '.fill = fill, .options = {{"pieces"}},', "cannot have an option --pieces"),
     ],
 )
 def test_a_mistake_in_the_record_is_named(scratch, tmp_path, right, mistake, complaint):
