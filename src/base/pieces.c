@@ -79,6 +79,16 @@ double halo_bytes(const Array *array) {
     return ALIGNMENT * ceil(bytes / ALIGNMENT);
 }
 
+// Two edges and two halos, or one array to be summed.
+double staging_bytes(const Arrays *share) {
+    double bytes = 0;
+    for (int a = 0; ranks_count() > 1 && a < array_count(share); a++) {
+        const Array *array = &share->at[a];
+        bytes = fmax(bytes, array->split.summed ? array_bytes(array) : 4 * halo_bytes(array));
+    }
+    return bytes;
+}
+
 const char *share_declines(const Point *point) {
     const Workload *workload = point->workload;
     const Arrays arrays = workload->arrays(&point->problem);

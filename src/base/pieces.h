@@ -23,7 +23,8 @@ double row_bytes(const Array *array);
 Rows share_rows(const Point *point, int rank);
 Arrays share_arrays(const Point *point, int rank);
 bool is_shared_out(const Array *array);
-double halo_bytes(const Array *array); // that a share keeps free on each side of its own rows
+double halo_bytes(const Array *array);     // that a share keeps free on each side of its own rows
+double staging_bytes(const Arrays *share); // on the host, for what it exchanges with other ranks
 
 // Why the point cannot be spread over ranks, or NULL.
 const char *share_declines(const Point *point);

@@ -34,7 +34,7 @@ typedef struct {
     int threads;     // of the CPU; 0 for all
     DataMode data;
     HostMemory memory;
-    bool without_witness; // the check makes do with samples, where memory is short
+    bool without_cross_check; // the check makes do with samples, where memory is short
     const Settings *settings;
 } Point;
 

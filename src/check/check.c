@@ -18,7 +18,7 @@ uint64_t result_digest(const Storage *storage, int a) {
 
 void check_free(Check *check) {
     answers_free(&check->answers);
-    witness_free(&check->witness);
+    cross_check_free(&check->cross_check);
 }
 
 // The device is searched in each checked run. Its kernels cannot reach the host's arrays, so those
@@ -31,7 +31,8 @@ static bool is_damaged(Storage *storage) {
 }
 
 // One run from the inputs, whose last `steps` steps, after `done`, are checked. The host's arrays
-// hold the state after `done` steps. False if the witness, not the variant, damaged the arrays.
+// hold the state after `done` steps. False if the second kernel, not the variant, damaged the
+// arrays.
 static bool check_run(Check *check, Verdict *verdict, const Point *point, Storage *storage,
                       CheckPlan plan, int64_t done, int64_t steps) {
     Problem start = storage_problem(storage, point);
@@ -42,18 +43,19 @@ static bool check_run(Check *check, Verdict *verdict, const Point *point, Storag
     if (verdict->elements == 0)
         review_bounds(verdict, &check->answers, storage);
     if (plan.method == PLAIN_KERNEL) {
-        check->witness = witness_run(check_witness(point), &start, storage);
+        check->cross_check = cross_check_run(cross_check_kernel(point), &start, storage);
         if (is_damaged(storage))
             return false;
     }
-    // After the witness, since an upload that follows hard on a release is slow, and is recorded.
+    // After the second kernel, since an upload that follows hard on a release is slow, and is
+    // recorded.
     answers_sample(&check->answers, storage, plan.samples);
     verdict->run_steps = done + steps;
     verdict->run = execute_from_start(point, storage, verdict->run_steps);
     verdict->passed = !is_damaged(storage);
     judge_borders(verdict, storage);
     if (verdict->passed)
-        judge(verdict, &check->answers, &check->witness, point, storage);
+        judge(verdict, &check->answers, &check->cross_check, point, storage);
     return true;
 }
 
@@ -98,7 +100,7 @@ static void check_wide_integers(Verdict *verdict, const Point *point, Storage *s
 
 static bool check_all(Check *check, Verdict *verdict, const Point *point, Storage *storage) {
     *verdict = (Verdict){.plan = check_plan(point), .passed = true};
-    damage_seal(storage);
+    damage_hash_constants(storage);
     if (verdict->plan.exact_integers)
         check_wide_integers(verdict, point, storage);
     if (verdict->passed && point->workload->rough_fill) {
@@ -116,9 +118,9 @@ Verdict check_begin(Check *check, const Point *point, Storage *storage) {
     Verdict verdict;
     *check = (Check){0};
     if (!check_all(check, &verdict, point, storage)) {
-        // That is no fault of this variant's, which starts afresh and does without a witness.
+        // That is no fault of this variant's, which starts afresh and does without a second kernel.
         Point alone = *point;
-        alone.without_witness = true;
+        alone.without_cross_check = true;
         check_free(check);
         storage_destroy(storage);
         if (!storage_create(storage, point))

@@ -6,7 +6,7 @@
 // What the checked run was judged by, and what it gave.
 typedef struct {
     Answers answers;
-    Witness witness;
+    CrossCheck cross_check;
     uint64_t digests[MAX_ARRAYS]; // of its results
 } Check;
 

@@ -76,9 +76,9 @@ static CheckPlan plan_without_expect(const Point *point) {
     return plan_reference(workload, &problem);
 }
 
-Kernel *check_witness(const Point *point) {
+Kernel *cross_check_kernel(const Point *point) {
     const Workload *workload = point->workload;
-    if (!workload->plain || point->without_witness || point_is_reference(point))
+    if (!workload->plain || point->without_cross_check || point_is_reference(point))
         return NULL;
     if (point->variant.run != workload->plain)
         return workload->plain;
@@ -102,12 +102,13 @@ static CheckPlan plan_with_expect(const Point *point, double elements) {
         return every;
     if (!full && workload->audit)
         return plan_beside_samples(AUDIT, workload, problem, elements);
-    if (!full && check_witness(point) && work_of_reference(workload, &problem) <= PLAIN_WORK)
+    if (!full && cross_check_kernel(point) && work_of_reference(workload, &problem) <= PLAIN_WORK)
         return plan_beside_samples(PLAIN_KERNEL, workload, problem, elements);
     if (by_reference <= allowed && (!point_is_reference(point) || full))
         return plan_reference(workload, &problem);
     // The reference is profiled, so no other kernel runs beside it; but it is slow itself.
-    if (point_is_reference(point) && !point->without_witness && every.work <= 10 * WHOLE_CHECK_WORK)
+    if (point_is_reference(point) && !point->without_cross_check &&
+        every.work <= 10 * WHOLE_CHECK_WORK)
         return every;
     return plan_samples(workload, problem, elements);
 }

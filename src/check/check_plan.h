@@ -31,7 +31,7 @@ CheckPlan check_plan_samples(const Point *point); // for a workload that has exp
 
 // The kernel to compare the point's with: the plain one or, for that itself, the default variant.
 // NULL if there is none.
-Kernel *check_witness(const Point *point);
+Kernel *cross_check_kernel(const Point *point);
 
 // Whether the check keeps its own copy of an array.
 bool check_copies(const Workload *workload, Method method, const Array *array);

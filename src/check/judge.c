@@ -29,8 +29,10 @@ static void compare(Verdict *verdict, const Answers *answers, const Storage *sto
     int64_t first_wrong = count;
     double largest_error = verdict->largest_error;
     double largest_share = verdict->largest_share;
-#pragma omp parallel for num_threads(host_threads()) schedule(guided) reduction(min : first_wrong) \
-    reduction(max : largest_error, largest_share)
+#pragma omp parallel for num_threads(host_threads()) schedule(guided) reduction(min            \
+                                                                                : first_wrong) \
+    reduction(max                                                                              \
+              : largest_error, largest_share)
     for (int64_t place = 0; place < count; place++) {
         const Sample wanted = wanted_at(answers, array, a, samples, place);
         const double error = error_of(answers, storage, a, wanted);
@@ -49,7 +51,8 @@ static void compare(Verdict *verdict, const Answers *answers, const Storage *sto
 }
 
 // Poison is a legal integer, so an integer that equals it is worked out in full.
-static bool is_spoiled(const Answers *answers, const Storage *storage, int a, int64_t index) {
+static bool is_unwritten_or_not_finite(const Answers *answers, const Storage *storage, int a,
+                                       int64_t index) {
     const Array *array = &storage->arrays.at[a];
     if (array->type == F64 || array->type == COMPLEX_F64)
         return !isfinite(((const double *)storage->host[a])[index]);
@@ -62,13 +65,13 @@ static bool is_spoiled(const Answers *answers, const Storage *storage, int a, in
 }
 
 // Samples would miss a single NaN, infinity or unwritten element, so look at all for those.
-static void search_for_spoiled(Verdict *verdict, const Answers *answers, const Storage *storage,
-                               int a) {
+static void search_for_unwritten(Verdict *verdict, const Answers *answers, const Storage *storage,
+                                 int a) {
     const int64_t elements = verdict->passed ? array_elements(&storage->arrays.at[a]) : 0;
     int64_t first = elements;
 #pragma omp parallel for num_threads(host_threads()) reduction(min : first)
     for (int64_t i = 0; i < elements; i++)
-        if (i < first && is_spoiled(answers, storage, a, i))
+        if (i < first && is_unwritten_or_not_finite(answers, storage, a, i))
             first = i;
     if (first < elements)
         reject_element(verdict, storage, a, first, "which no right result is");
@@ -88,14 +91,14 @@ static void audit(Verdict *verdict, const Answers *answers, const Point *point,
 }
 
 // Neither kernel is trusted: where they differ, expect decides. False if they differ too often.
-static bool settle_differences(Verdict *verdict, const Answers *answers, const Witness *witness,
-                               const Storage *storage, int a) {
+static bool settle_differences(Verdict *verdict, const Answers *answers,
+                               const CrossCheck *cross_check, const Storage *storage, int a) {
     const Workload *workload = answers->workload;
     const double share =
         workload->plain_tolerance ? workload->plain_tolerance(&answers->known, a) : 0;
     const int64_t most = verdict->plan.differences;
     int64_t *indices = allocate_or_fail(most, sizeof *indices);
-    const int64_t found = witness_differences(witness, storage, a, share, indices, most);
+    const int64_t found = cross_check_differences(cross_check, storage, a, share, indices, most);
     const int64_t count = smaller(found, most);
     Sample *samples = allocate_or_fail(count, sizeof *samples);
 #pragma omp parallel for num_threads(host_threads()) schedule(dynamic)
@@ -109,7 +112,7 @@ static bool settle_differences(Verdict *verdict, const Answers *answers, const W
 }
 
 // True if every element was looked at, not only the samples.
-static bool judge_array(Verdict *verdict, const Answers *answers, const Witness *witness,
+static bool judge_array(Verdict *verdict, const Answers *answers, const CrossCheck *cross_check,
                         const Point *point, const Storage *storage, int a) {
     const int64_t elements = array_elements(&storage->arrays.at[a]);
     if (answers->method == EVERY_ELEMENT || answers->method == REFERENCE_RUN) {
@@ -122,10 +125,10 @@ static bool judge_array(Verdict *verdict, const Answers *answers, const Witness 
         return true;
     }
     if (answers->method == PLAIN_KERNEL && verdict->passed && elements > 0 &&
-        settle_differences(verdict, answers, witness, storage, a))
+        settle_differences(verdict, answers, cross_check, storage, a))
         return true;
     if (point->workload->expect)
-        search_for_spoiled(verdict, answers, storage, a);
+        search_for_unwritten(verdict, answers, storage, a);
     return false;
 }
 
@@ -137,9 +140,10 @@ static void count_compared(Verdict *verdict, const Array *array, int64_t compare
         (int64_t)(is_shared ? ranks_sum : ranks_least)((double)array_elements(array));
 }
 
-void judge(Verdict *verdict, const Answers *answers, const Witness *witness, const Point *point,
-           Storage *storage) {
-    // Results that were copied back in every step have left the device, where the witness's are.
+void judge(Verdict *verdict, const Answers *answers, const CrossCheck *cross_check,
+           const Point *point, Storage *storage) {
+    // Results that were copied back in every step have left the device, where the second kernel's
+    // are.
     const bool must_return = answers->method == PLAIN_KERNEL && !storage->mapped;
     if (must_return) {
         storage_map(storage);
@@ -151,7 +155,7 @@ void judge(Verdict *verdict, const Answers *answers, const Witness *witness, con
         if (!is_result(&storage->arrays.at[a]))
             continue;
         const int64_t elements = array_elements(&storage->arrays.at[a]);
-        const bool is_whole = judge_array(verdict, answers, witness, point, storage, a);
+        const bool is_whole = judge_array(verdict, answers, cross_check, point, storage, a);
         count_compared(verdict, &storage->arrays.at[a],
                        is_whole ? elements : answers->sample_count[a]);
     }

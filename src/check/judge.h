@@ -1,12 +1,12 @@
 // Comparing the results of one run with what they should be.
 #pragma once
 
+#include "cross_check.h"
 #include "verdict.h"
-#include "witness.h"
 
-// The results are in the host's arrays. `witness` is for the method PLAIN_KERNEL.
-void judge(Verdict *verdict, const Answers *answers, const Witness *witness, const Point *point,
-           Storage *storage);
+// The results are in the host's arrays. `cross_check` is for the method PLAIN_KERNEL.
+void judge(Verdict *verdict, const Answers *answers, const CrossCheck *cross_check,
+           const Point *point, Storage *storage);
 
 // Right after a run that began with poisoned outputs.
 void judge_borders(Verdict *verdict, const Storage *storage);

@@ -6,19 +6,19 @@
 #include "base/device.h"
 #include "base/ranks.h"
 
-enum { DENTS = 3, DRAWS = 16 };
+enum { CORRUPTED = 3, DRAWS = 16 };
 
 // One flipped bit in the top byte of an output element: far from right, and not poison.
 typedef struct {
     int64_t index; // -1 for none
     unsigned char top;
-} Dent;
+} Corruption;
 
 typedef struct {
-    Dent at[MAX_ARRAYS][DENTS];
-} Dents;
+    Corruption at[MAX_ARRAYS][CORRUPTED];
+} Corruptions;
 
-static bool is_dented(const Storage *storage, int a) {
+static bool can_corrupt(const Storage *storage, int a) {
     return storage->arrays.at[a].role == OUTPUT && storage_bytes(storage, a) > 0;
 }
 
@@ -26,7 +26,7 @@ static ptrdiff_t top_byte(const Storage *storage, int a, int64_t index) {
     return (index + 1) * type_bytes(storage->arrays.at[a].type) - 1;
 }
 
-static Dent flip(const Storage *storage, int a, int64_t index) {
+static Corruption flip(const Storage *storage, int a, int64_t index) {
     const ptrdiff_t offset = top_byte(storage, a, index);
     unsigned char *on_host = (unsigned char *)storage->host[a] + offset;
     if (storage_on_device(storage, a))
@@ -34,15 +34,15 @@ static Dent flip(const Storage *storage, int a, int64_t index) {
     *on_host ^= 0x20;
     if (storage_on_device(storage, a))
         device_upload(storage->place[a], offset, on_host, 1);
-    return (Dent){index, *on_host};
+    return (Corruption){index, *on_host};
 }
 
 // One in each third of an array, so that no two fall on the same element of any but the shortest.
-static int64_t dent_place(const Array *array, uint64_t seed, int dent) {
+static int64_t place_to_corrupt(const Array *array, uint64_t seed, int part) {
     const Shape shape = shape_of(array);
     const int64_t elements = array_elements(array);
-    for (int draw = dent; draw < DENTS * DRAWS; draw += DENTS) {
-        const double share = (dent + random_unit(seed, MAX_ARRAYS + 1, draw)) / DENTS;
+    for (int draw = part; draw < CORRUPTED * DRAWS; draw += CORRUPTED) {
+        const double share = (part + random_unit(seed, MAX_ARRAYS + 1, draw)) / CORRUPTED;
         const int64_t index = smaller((int64_t)(share * (double)elements), elements - 1);
         if (!in_border(&shape, index))
             return index;
@@ -50,27 +50,28 @@ static int64_t dent_place(const Array *array, uint64_t seed, int dent) {
     return -1;
 }
 
-static Dents dent_outputs(Storage *storage, uint64_t seed) {
-    Dents dents = {0};
+static Corruptions corrupt_outputs(Storage *storage, uint64_t seed) {
+    Corruptions corruptions = {0};
     for (int a = 0; a < storage->count; a++) {
-        for (int d = 0; is_dented(storage, a) && d < DENTS; d++) {
-            const int64_t index = dent_place(&storage->arrays.at[a], seed, d);
-            const bool is_new = index >= 0 && (d == 0 || index != dents.at[a][d - 1].index) &&
-                                (d < 2 || index != dents.at[a][0].index);
-            dents.at[a][d] = is_new ? flip(storage, a, index) : (Dent){-1};
+        for (int d = 0; can_corrupt(storage, a) && d < CORRUPTED; d++) {
+            const int64_t index = place_to_corrupt(&storage->arrays.at[a], seed, d);
+            const bool is_new = index >= 0 && (d == 0 || index != corruptions.at[a][d - 1].index) &&
+                                (d < 2 || index != corruptions.at[a][0].index);
+            corruptions.at[a][d] = is_new ? flip(storage, a, index) : (Corruption){-1};
         }
     }
     storage->written = true;
-    return dents;
+    return corruptions;
 }
 
-static void require_mended(Verdict *verdict, const Storage *storage, const Dents *dents) {
+static void require_overwritten(Verdict *verdict, const Storage *storage,
+                                const Corruptions *corruptions) {
     for (int a = 0; a < storage->count; a++)
-        for (int d = 0; is_dented(storage, a) && d < DENTS; d++) {
-            const Dent dent = dents->at[a][d];
+        for (int d = 0; can_corrupt(storage, a) && d < CORRUPTED; d++) {
+            const Corruption flipped = corruptions->at[a][d];
             const unsigned char *bytes = storage->host[a];
-            if (dent.index >= 0 && bytes[top_byte(storage, a, dent.index)] == dent.top)
-                reject_element(verdict, storage, a, dent.index,
+            if (flipped.index >= 0 && bytes[top_byte(storage, a, flipped.index)] == flipped.top)
+                reject_element(verdict, storage, a, flipped.index,
                                "as it was before the run, which did not write it");
         }
     verdict_agree(verdict);
@@ -85,22 +86,22 @@ static bool is_as_checked(const Check *check, const Storage *storage, Roles role
 }
 
 static void confirm(const Check *check, Verdict *verdict, const Point *point, Storage *storage,
-                    const Dents *dents, const char *occasion) {
+                    const Corruptions *corruptions, const char *occasion) {
     if (is_as_checked(check, storage, RESULTS))
         return;
     storage_download(storage);
-    if (dents)
-        require_mended(verdict, storage, dents);
+    if (corruptions)
+        require_overwritten(verdict, storage, corruptions);
     if (verdict->passed)
-        judge(verdict, &check->answers, &check->witness, point, storage);
+        judge(verdict, &check->answers, &check->cross_check, point, storage);
     verdict_add_occasion(verdict, occasion);
 }
 
 void check_again(Check *check, Verdict *verdict, const Point *point, Storage *storage,
                  const char *occasion) {
-    const Dents dents = dent_outputs(storage, point->problem.seed);
+    const Corruptions corruptions = corrupt_outputs(storage, point->problem.seed);
     execute_over_results(point, storage, verdict->run_steps);
-    confirm(check, verdict, point, storage, &dents, occasion);
+    confirm(check, verdict, point, storage, &corruptions, occasion);
 }
 
 // The timed runs may have left the state as they found it. That is right only at a fixed point.

@@ -5,6 +5,7 @@
 #include "base/registry.h"
 #include "base/survey.h"
 #include "commands.h"
+#include "loading.h"
 #include "output/record.h"
 #include "sweep.h"
 
@@ -202,7 +203,7 @@ static void list_workload(const Workload *workload, Arguments *arguments, bool j
         else
             sweep_take(&listing.sweep, arguments);
     }
-    sweep_finish(&listing.sweep);
+    load_and_count_points(&listing.sweep);
     sweep_point(&listing.sweep, 0, &listing.point);
     if (isinf(listing.point.size)) { // only a run can settle max
         point_set_size(&listing.point, size_parameter(workload).initial);

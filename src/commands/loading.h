@@ -3,8 +3,6 @@
 
 #include "sweep.h"
 
-// Makes those the sweep's defaults. Leaves if no values give the files' shapes.
-void loading_take_shapes(Sweep *sweep);
-
-// Finds a bad file before any point has run, and gives the data its identity.
-void loading_inspect(Sweep *sweep);
+// Ends a sweep's options, and counts its points. With --load, the files' shapes become its
+// defaults, and a bad file is found now, before any point has run.
+void load_and_count_points(Sweep *sweep);

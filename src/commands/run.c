@@ -7,6 +7,7 @@
 #include "base/registry.h"
 #include "base/threads.h"
 #include "commands.h"
+#include "loading.h"
 #include "output/output.h"
 #include "output/record.h"
 #include "output/table.h"
@@ -99,7 +100,7 @@ int command_run(Arguments *arguments) {
     sweep_describe(&sweep, take_workload(arguments));
     while (*arguments->next)
         sweep_take(&sweep, arguments);
-    sweep_finish(&sweep);
+    load_and_count_points(&sweep);
     if (sweep.settings.mpi) {
         join_ranks(&sweep.settings);
     } else {

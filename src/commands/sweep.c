@@ -9,7 +9,6 @@
 #include "base/survey.h"
 #include "compile.h"
 #include "library.h"
-#include "loading.h"
 #include "measure/measure.h"
 #include "output/output.h"
 
@@ -140,7 +139,7 @@ static bool take_axis(Sweep *sweep, Arguments *arguments, int axis) {
     return true;
 }
 
-static void count_points(Sweep *sweep) {
+void sweep_count_points(Sweep *sweep) {
     double points = 1;
     for (int axis = 0; axis < AXES; axis++) {
         if (sweep->values[axis].count == 0)
@@ -163,14 +162,6 @@ void sweep_take(Sweep *sweep, Arguments *arguments) {
         taken = take_axis(sweep, arguments, axis);
     if (!taken)
         reject_argument(arguments);
-}
-
-void sweep_finish(Sweep *sweep) {
-    if (sweep->settings.load)
-        loading_take_shapes(sweep);
-    count_points(sweep);
-    if (sweep->settings.load)
-        loading_inspect(sweep);
 }
 
 void sweep_free(Sweep *sweep) {

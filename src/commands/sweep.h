@@ -39,7 +39,7 @@ const Workload *take_workload(Arguments *arguments);
 
 void sweep_describe(Sweep *sweep, const Workload *workload); // its parameters alone
 void sweep_take(Sweep *sweep, Arguments *arguments); // the next option, or leaves with an error
-void sweep_finish(Sweep *sweep); // gives the other axes their defaults, and counts the points
+void sweep_count_points(Sweep *sweep);               // after giving the other axes their defaults
 void sweep_free(Sweep *sweep);
 
 // False for a point that only repeats another, as a second --block does for a fixed team.

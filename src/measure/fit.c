@@ -34,7 +34,7 @@ Footprint footprint(const Point *point) {
     const Arrays share = share_arrays(point, 0); // the largest
     const bool prepares = point->workload->prepare && !point->settings->load;
     const CheckPlan plan = check_plan(point);
-    Footprint needs = {.host = plan.bytes + exchange_staging_bytes(&share)};
+    Footprint needs = {.host = plan.bytes + staging_bytes(&share)};
     count_transfers(&needs, point);
     for (int a = 0; a < array_count(&share); a++) {
         const Array *array = &share.at[a];
@@ -44,7 +44,7 @@ Footprint footprint(const Point *point) {
         needs.host += prepares && array->role == UPDATED ? bytes : 0;
     }
     needs.device = point_leaves_host(point) ? needs.working_set + plan.device_bytes : 0;
-    // A witness needs the whole problem there.
+    // A second kernel needs the whole problem there.
     if (point->data == PIPELINED && !pipeline_declines(point) && plan.device_bytes == 0)
         needs.device = pipeline_device_bytes(point);
     return needs;
@@ -112,7 +112,7 @@ bool check_fits(const Point *point) {
 // replace.
 bool fit_point(Point *point, char *reason, size_t reason_size) {
     const Room room = free_room(point);
-    point->without_witness = true;
+    point->without_cross_check = true;
     if (isinf(point->size))
         grow_to_fill(point, room);
     const Room comfortable = {{room.host.bytes * HOST_SHARE, room.host.set_by},
@@ -126,10 +126,10 @@ bool fit_point(Point *point, char *reason, size_t reason_size) {
                                 point_leaves_host(point) ? room.device / 2 : for_host);
         point_survey(point);
     }
-    Point witnessed = *point;
-    witnessed.without_witness = false;
-    if (fits(&witnessed, comfortable))
-        *point = witnessed;
+    Point cross_checked = *point;
+    cross_checked.without_cross_check = false;
+    if (fits(&cross_checked, comfortable))
+        *point = cross_checked;
     if (fits(point, room))
         return true;
     *point = whole;

@@ -108,7 +108,7 @@ static Trace granted_team(const Point *point, const Run *run) {
 }
 
 // A wrong result proves nothing of a kernel that did not get the grid that it was written for.
-static bool lacked_its_grid(const Point *point, Storage *storage, Result *result) {
+static bool got_too_few_threads(const Point *point, Storage *storage, Result *result) {
     if (point_is_reference(point) || runs_on_gpu() || ranks_count() > 1)
         return false;
     grants_watch();
@@ -173,7 +173,7 @@ static void check_and_time(const Point *point, Storage *storage, Result *result)
         return;
     }
     if (!verdict->passed && result->count == 0 && result->burn_in.runs == 0 &&
-        lacked_its_grid(point, storage, result)) {
+        got_too_few_threads(point, storage, result)) {
         result->checked = false;
         return;
     }

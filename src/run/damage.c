@@ -10,11 +10,11 @@ static bool is_constant(const Array *array) {
     return array->role == INPUT || array->role == TABLE;
 }
 
-void damage_seal(Storage *storage) {
-    for (int a = 0; !storage->sealed && a < storage->count; a++)
+void damage_hash_constants(Storage *storage) {
+    for (int a = 0; !storage->has_digests && a < storage->count; a++)
         if (is_constant(&storage->arrays.at[a]))
             storage->digests[a] = digest_on_host(storage->host[a], storage_bytes(storage, a));
-    storage->sealed = true;
+    storage->has_digests = true;
 }
 
 void damage_guard_device(Storage *storage) {
@@ -51,7 +51,7 @@ static void judge_guards(Storage *storage, int b, const char *before, const char
 
 static void judge_constants(Storage *storage, void *const *arrays,
                             uint64_t (*digest)(const void *, size_t)) {
-    for (int a = 0; storage->sealed && a < storage->count; a++)
+    for (int a = 0; storage->has_digests && a < storage->count; a++)
         if (is_constant(&storage->arrays.at[a]) &&
             digest(arrays[a], storage_bytes(storage, a)) != storage->digests[a])
             note(storage, a, "is changed by the run, though it is only to be read");

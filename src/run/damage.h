@@ -5,7 +5,7 @@
 #include "storage.h"
 
 // Takes the digests of the inputs and tables, before any kernel has seen them.
-void damage_seal(Storage *storage);
+void damage_hash_constants(Storage *storage);
 
 // Fills the guard zones of arrays that were just mapped.
 void damage_guard_device(Storage *storage);

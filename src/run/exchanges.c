@@ -24,16 +24,6 @@ void exchange_serve(const Storage *storage, Traffic *total) {
     traffic = total;
 }
 
-// Two edges and two halos, or one array to be summed.
-double exchange_staging_bytes(const Arrays *share) {
-    double bytes = 0;
-    for (int a = 0; ranks_count() > 1 && a < array_count(share); a++) {
-        const Array *array = &share->at[a];
-        bytes = fmax(bytes, array->split.summed ? array_bytes(array) : 4 * halo_bytes(array));
-    }
-    return bytes;
-}
-
 // Where a share's rows are sent from, and where its neighbours' are to go.
 typedef struct {
     const char *own_start, *own_end;

@@ -9,8 +9,6 @@ typedef struct {
     double count, bytes;    // exchanges, and what was sent in them
 } Traffic;
 
-double exchange_staging_bytes(const Arrays *share);
-
 // Before a kernel runs: whose arrays it has, and where its traffic is to be added up.
 void exchange_serve(const Storage *storage, Traffic *total);
 

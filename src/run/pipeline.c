@@ -142,7 +142,7 @@ static void end_stage(Flow *flow, int stage, int64_t number) {
 }
 
 static void prepare_check(const Flow *flow, Storage *piece, int64_t number) {
-    damage_seal(piece);
+    damage_hash_constants(piece);
     damage_guard_device(piece);
     for (int a = 0; flow->outputs == POISONED && a < piece->count; a++)
         if (storage_on_device(piece, a) && !is_uploaded(&piece->arrays.at[a]) &&
@@ -183,9 +183,9 @@ static void create_copies(Flow *flow, int64_t number, Phase direction, char *slo
         if (!is_due || !bytes || !storage_has_role(&piece, a, roles))
             continue;
         if (up) { // NOLINT(*branch-clone): it does not read the clauses
-#pragma omp target update to(data[ : bytes]) nowait depend(inout : *slot)
+#pragma omp target update to(data[:bytes]) nowait depend(inout : *slot)
         } else {
-#pragma omp target update from(data[ : bytes]) nowait depend(inout : *slot)
+#pragma omp target update from(data[:bytes]) nowait depend(inout : *slot)
         }
     }
 #pragma omp task depend(inout : *slot, *engine)

@@ -6,7 +6,6 @@
 #include "base/npy.h"
 #include "base/ranks.h"
 #include "base/survey.h"
-#include "exchanges.h"
 
 Rows storage_rows(const Storage *storage, int a) {
     return storage->arrays.at[a].split.by_rows ? storage->rows
@@ -120,7 +119,7 @@ static bool allocate_arrays(Storage *storage) {
         storage->host[a] = storage->place[a] = block->data + halo;
         storage->count++;
     }
-    const size_t staged = (size_t)exchange_staging_bytes(&storage->arrays);
+    const size_t staged = (size_t)staging_bytes(&storage->arrays);
     return !staged || block_allocate(&storage->staging, staged);
 }
 
@@ -166,7 +165,7 @@ void storage_destroy(Storage *storage) {
 Storage storage_piece(const Storage *whole, Rows rows) {
     Storage piece = *whole;
     piece.rows = rows;
-    piece.sealed = false;
+    piece.has_digests = false;
     for (int a = 0; a < piece.count; a++) {
         Array *array = &piece.arrays.at[a];
         if (!array->split.by_rows)

@@ -35,7 +35,7 @@ typedef struct {
     bool written; // its outputs hold results, not poison
 
     // For damage.h. A damaged storage serves no further point.
-    bool sealed;
+    bool has_digests;
     uint64_t digests[MAX_ARRAYS];
     char damage[160];
 } Storage;

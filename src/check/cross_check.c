@@ -1,4 +1,4 @@
-#include "witness.h"
+#include "cross_check.h"
 
 #include "base/device.h"
 #include "base/elements.h"
@@ -6,36 +6,36 @@
 #include "run/digest.h"
 #include "run/execute.h"
 
-static void keep(Witness *witness, const Storage *storage, int a) {
-    Block *kept = &witness->results[a];
+static void keep(CrossCheck *cross_check, const Storage *storage, int a) {
+    Block *kept = &cross_check->results[a];
     const size_t bytes = storage_bytes(storage, a);
-    const bool has_room = witness->on_device
+    const bool has_room = cross_check->on_device
                               ? block_reserve(kept, bytes) && device_allocate(kept->data, bytes)
                               : block_allocate(kept, bytes);
     if (!has_room)
         fail(EXIT_MACHINE, "out of %s memory: checking %s needs %zu bytes",
-             witness->on_device ? "device" : "host", storage->arrays.at[a].name, bytes);
-    if (witness->on_device)
+             cross_check->on_device ? "device" : "host", storage->arrays.at[a].name, bytes);
+    if (cross_check->on_device)
         device_copy(kept->data, storage->place[a], bytes);
     else
         parallel_copy(kept->data, storage->place[a], bytes);
 }
 
-Witness witness_run(Kernel *kernel, const Problem *start, Storage *storage) {
-    Witness witness = {.on_device = storage->leaves_host};
+CrossCheck cross_check_run(Kernel *kernel, const Problem *start, Storage *storage) {
+    CrossCheck cross_check = {.on_device = storage->leaves_host};
     execute_other(kernel, start, storage);
     for (int a = 0; a < storage->count; a++)
         if (is_result(&storage->arrays.at[a]) && storage_bytes(storage, a) > 0)
-            keep(&witness, storage, a);
+            keep(&cross_check, storage, a);
     storage_unmap(storage);
-    return witness;
+    return cross_check;
 }
 
-void witness_free(Witness *witness) {
+void cross_check_free(CrossCheck *cross_check) {
     for (int a = 0; a < MAX_ARRAYS; a++) {
-        if (witness->on_device && witness->results[a].data)
-            device_release(witness->results[a].data);
-        block_free(&witness->results[a]);
+        if (cross_check->on_device && cross_check->results[a].data)
+            device_release(cross_check->results[a].data);
+        block_free(&cross_check->results[a]);
     }
 }
 
@@ -58,16 +58,19 @@ INLINE bool agree(const char *found, const char *wanted, Type type, int64_t i, d
     return found[i] == wanted[i];
 }
 
-int64_t witness_differences(const Witness *witness, const Storage *storage, int a, double share,
-                            int64_t *indices, int64_t most) {
-    const char *found = storage->place[a], *wanted = witness->results[a].data;
+int64_t cross_check_differences(const CrossCheck *cross_check, const Storage *storage, int a,
+                                double share, int64_t *indices, int64_t most) {
+    const char *found = storage->place[a], *wanted = cross_check->results[a].data;
     const Type type = part_type(storage->arrays.at[a].type);
     const Shape shape = shape_of(&storage->arrays.at[a]);
     const int64_t elements = array_elements(&storage->arrays.at[a]);
     const int teams = scan_teams(elements), width = scan_width();
     int64_t count = 0;
-#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(width) \
-    map(to : shape) map(tofrom : count) map(from : indices[0 : most])
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(width) map(to       \
+                                                                                          : shape) \
+    map(tofrom                                                                                     \
+        : count) map(from                                                                          \
+                     : indices [0:most])
     for (int64_t i = 0; i < elements; i++) {
         if (agree(found, wanted, type, i, share) || in_border(&shape, i))
             continue;
