@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "device.h"
+#include "fail.h"
 #include "registry.h"
 #include "threads.h"
 
@@ -49,6 +50,26 @@ Point point_default(const Workload *workload, int variant, const Settings *setti
 void point_set_size(Point *point, double size) {
     point->size = size;
     point->problem.n = (int64_t)fmin(size, LARGEST_COUNTED_SIZE);
+}
+
+// Decided once for the point, so that every run of the check has the kernel that is timed.
+void point_take_fallback(Point *point) {
+    const Variant asked = point->variant;
+    Problem one_call = point->problem;
+    one_call.steps = point->data == COPY_EVERY_STEP ? 1 : one_call.steps;
+    const Fallback fallback = asked.fallback ? asked.fallback(&one_call) : (Fallback){0};
+    if (!fallback.variant)
+        return;
+    const int index = variant_find(point->workload, fallback.variant);
+    if (index < 1)
+        fail(EXIT_USAGE, "workload %s: %s falls back to '%s', which is not among its variants",
+             point->workload->name, asked.name, fallback.variant);
+    point->fallback = fallback.variant;
+    point->block = fallback.block ? fallback.block : point->block;
+    point->variant = variant_at(point->workload, index);
+    point->variant.name = asked.name;
+    point->variant.idea = asked.idea;
+    point->variant.fixed_team = asked.fixed_team;
 }
 
 bool point_is_reference(const Point *point) {

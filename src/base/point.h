@@ -28,10 +28,11 @@ extern const Settings DEFAULT_SETTINGS;
 typedef struct {
     const Workload *workload;
     Variant variant;
-    Problem problem; // without arrays
-    double size;     // as asked for, which may exceed an int64_t; INFINITY for max
-    int block;       // as asked for
-    int threads;     // of the CPU; 0 for all
+    const char *fallback; // the variant whose kernel, cost and traits that has taken, or NULL
+    Problem problem;      // without arrays
+    double size;          // as asked for, which may exceed an int64_t; INFINITY for max
+    int block;            // as asked for
+    int threads;          // of the CPU; 0 for all
     DataMode data;
     HostMemory memory;
     bool without_cross_check; // the check makes do with samples, where memory is short
@@ -41,6 +42,9 @@ typedef struct {
 // A variant at its workload's defaults.
 Point point_default(const Workload *workload, int variant, const Settings *settings);
 void point_set_size(Point *point, double size);
+
+// Once the size and the threads are settled: follows the variant's fallback, if it has one here.
+void point_take_fallback(Point *point);
 
 bool point_is_reference(const Point *point);
 bool point_leaves_host(const Point *point); // runs on a device with its own memory

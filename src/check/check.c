@@ -31,8 +31,7 @@ static bool is_damaged(Storage *storage) {
 }
 
 // One run from the inputs, whose last `steps` steps, after `done`, are checked. The host's arrays
-// hold the state after `done` steps. False if the second kernel, not the variant, damaged the
-// arrays.
+// hold the state after `done` steps. False if the cross-check, not the variant, damaged them.
 static bool check_run(Check *check, Verdict *verdict, const Point *point, Storage *storage,
                       CheckPlan plan, int64_t done, int64_t steps) {
     Problem start = storage_problem(storage, point);
@@ -47,8 +46,7 @@ static bool check_run(Check *check, Verdict *verdict, const Point *point, Storag
         if (is_damaged(storage))
             return false;
     }
-    // After the second kernel, since an upload that follows hard on a release is slow, and is
-    // recorded.
+    // After the cross-check, since an upload straight after a release is slow, and is recorded.
     answers_sample(&check->answers, storage, plan.samples);
     verdict->run_steps = done + steps;
     verdict->run = execute_from_start(point, storage, verdict->run_steps);
@@ -118,7 +116,7 @@ Verdict check_begin(Check *check, const Point *point, Storage *storage) {
     Verdict verdict;
     *check = (Check){0};
     if (!check_all(check, &verdict, point, storage)) {
-        // That is no fault of this variant's, which starts afresh and does without a second kernel.
+        // That is no fault of this variant's, which starts afresh and does without a cross-check.
         Point alone = *point;
         alone.without_cross_check = true;
         check_free(check);

@@ -76,15 +76,25 @@ static CheckPlan plan_without_expect(const Point *point) {
     return plan_reference(workload, &problem);
 }
 
+// NULL if that variant declines the point, or would run the point's own kernel.
+static Kernel *other_kernel(const Point *point, int variant) {
+    Point other = *point;
+    other.variant = variant_at(point->workload, variant);
+    point_take_fallback(&other);
+    const bool serves = !other.variant.declines || !other.variant.declines(&point->problem);
+    return serves && other.variant.run != point->variant.run ? other.variant.run : NULL;
+}
+
 Kernel *cross_check_kernel(const Point *point) {
     const Workload *workload = point->workload;
     if (!workload->plain || point->without_cross_check || point_is_reference(point))
         return NULL;
     if (point->variant.run != workload->plain)
         return workload->plain;
-    const Variant other = variant_at(workload, default_variant(workload));
-    const bool serves = !other.declines || !other.declines(&point->problem);
-    return serves && other.run != workload->plain ? other.run : NULL;
+    Kernel *kernel = other_kernel(point, default_variant(workload));
+    for (int v = variant_count(workload) - 1; !kernel && v > 0; v--)
+        kernel = other_kernel(point, v);
+    return kernel;
 }
 
 static CheckPlan plan_with_expect(const Point *point, double elements) {

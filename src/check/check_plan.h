@@ -29,8 +29,8 @@ typedef struct {
 CheckPlan check_plan(const Point *point);
 CheckPlan check_plan_samples(const Point *point); // for a workload that has expect
 
-// The kernel to compare the point's with: the plain one or, for that itself, the default variant.
-// NULL if there is none.
+// The kernel to compare the point's with: the plain one or, for that itself, the default variant
+// or else the last that differs. NULL if there is none.
 Kernel *cross_check_kernel(const Point *point);
 
 // Whether the check keeps its own copy of an array.

@@ -58,15 +58,17 @@ static void list_axes(Json *json, const Sweep *sweep) {
     json_close(json, ']');
 }
 
-static void list_variants(Json *json, Point point) {
+static void list_variants(Json *json, Point listed) {
     json_open(json, "variants", '[');
-    for (int v = 0; v < variant_count(point.workload); v++) {
+    for (int v = 0; v < variant_count(listed.workload); v++) {
+        Point point = listed;
         point.variant = variant_at(point.workload, v);
         json_open(json, NULL, '{');
         json_text(json, "name", point.variant.name);
         json_text(json, "idea", point.variant.idea);
         json_flag(json, "fixed_team", point.variant.fixed_team);
         record_variant_traits(json, &point.variant);
+        point_take_fallback(&point);
         json_number(json, "flops", point_cost(&point).flops);
         json_number(json, "bytes", point_cost(&point).bytes);
         json_close(json, '}');

@@ -111,8 +111,14 @@ typedef struct {
 } Expected;
 
 // Makes p->steps steps on arrays that are in place, and has finished when it returns.
-// It does not allocate, copy to or from the device, time or print.
+// It does not allocate, copy to or from the device, time or print. The check may ask for 0 steps.
 typedef void Kernel(Problem *p);
+
+// Another variant, which runs in place of the one that was asked for. The record names it.
+typedef struct {
+    const char *variant; // NULL for none
+    int block;           // its p->block, if that is not to be the point's
+} Fallback;
 
 typedef struct {
     const char *name;
@@ -123,6 +129,7 @@ typedef struct {
     bool matrix_units; // multiplies on the tensor cores, where there are any
     const char *(*declines)(const Problem *p); // optional: why it cannot serve p, or NULL
     Cost (*cost)(const Problem *p);            // optional: where it differs from the workload's
+    Fallback (*fallback)(const Problem *p);    // optional: where another variant serves p better
 } Variant;
 
 // A node of a task graph. `depends` is the text of the task's own depend clauses.

@@ -74,6 +74,8 @@ static bool admit(Point *point, Storage *storage, Result *result) {
         storage_destroy(storage);
     if (!reusing && (!dry_run || isinf(point->size)))
         result->refused = !fit_point(point, result->reason, sizeof result->reason);
+    cpu_use_threads(point->threads);
+    point_take_fallback(point);
     result->cost = point_cost(point);
     result->footprint = footprint(point);
     if (result->refused || is_declined(point, result))
@@ -85,7 +87,6 @@ static bool admit(Point *point, Storage *storage, Result *result) {
     allow_time(point, result->footprint);
     if (point->settings->save)
         save_prepare(point->settings->save, result->footprint.declared);
-    cpu_use_threads(point->threads);
     bind_threads(point_leaves_host(point) ? 1 : point_threads(point));
     result->refused = takes_too_long(point, result);
     if (!result->refused && !reusing && !storage_create(storage, point)) {
@@ -184,6 +185,9 @@ static void check_and_time(const Point *point, Storage *storage, Result *result)
 void measure_nothing(const Point *point, Result *result) {
     *result = (Result){.point = *point, .status = SKIPPED, .lost = true};
     fit_point(&result->point, result->reason, sizeof result->reason);
+    cpu_use_threads(point->threads);
+    point_take_fallback(&result->point);
+    cpu_use_threads(0);
     result->cost = point_cost(&result->point);
     result->footprint = footprint(&result->point);
 }

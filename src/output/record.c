@@ -150,6 +150,8 @@ static void record_point(Json *json, const Point *point) {
     const Workload *workload = point->workload;
     json_text(json, "workload", workload->name);
     json_text(json, "variant", point->variant.name);
+    if (point->fallback)
+        json_text(json, "fallback", point->fallback);
     json_open(json, "params", '{');
     json_number(json, "size", point->size);
     json_number(json, "steps", (double)point->problem.steps);

@@ -85,6 +85,8 @@ static void print_notes(const Result *result) {
     const Facts facts = workload->facts ? workload->facts(&point->problem) : (Facts){0};
     for (int f = 0; f < MAX_FACTS && facts.at[f].name; f++)
         printf("  %s=%g", facts.at[f].name, facts.at[f].value);
+    if (point->fallback)
+        printf("  [ran %s]", point->fallback);
     if (point->variant.fixed_team && !point_is_reference(point))
         printf("  [fixed team: --block does not apply]");
     if (point->threads)

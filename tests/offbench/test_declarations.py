@@ -85,3 +85,30 @@ def test_a_rate_is_quoted_in_the_declared_unit(host, workload, options, unit, wo
 def test_facts_that_are_bank_conflicts_are_marked(host):
     [record] = host.run("tiles", write="row", read="col", dry_run=True)
     assert record["bank_conflicts"] == [1, 32]
+
+
+@pytest.mark.parametrize(
+    ("workload", "options", "fallback"),
+    [
+        ("matmul", {"size": 20}, "naive"),
+        ("matmul", {"size": 90, "threads": 1}, "packed"),
+        ("heat", {"size": 50, "steps": 9}, "naive"),
+        ("heat", {"size": 1200, "steps": 6}, None),
+        ("heat", {"size": 1200, "steps": 6, "data": "copy"}, "naive"),
+        ("sort", {"size": 512}, "oddeven"),
+        ("sort", {"size": 513}, None),
+        ("nbody", {"size": 20}, "naive"),
+        ("fractal", {"size": 20, "bottom": 1e-300}, "naive"),
+        ("fractal", {"size": 20}, None),
+    ],
+)
+def test_a_record_names_the_variant_that_ran_in_place_of_tuned(host, workload, options, fallback):
+    tuned, other = host.passes(workload, variant=["tuned", fallback or "tuned"], **options)
+    assert (tuned["variant"], tuned.get("fallback")) == ("tuned", fallback)
+    for field in ("standard", "matrix_units", "bytes", "precision"):
+        assert tuned[field] == other[field]
+
+
+def test_one_step_of_heat_is_made_in_strips(emulated):
+    one, two = emulated.passes("heat", variant="temporal", steps=[1, 2])
+    assert (one["fallback"], one["team"]["threads"], two.get("fallback")) == ("strips", 128, None)

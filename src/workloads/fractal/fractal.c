@@ -83,7 +83,7 @@ static const Workload fractal = {
         {
             {"naive", "A thread for each pixel, testing after every iteration.", fractal_naive},
             {"tuned", "Loop unrolling: one escape test for each batch of iterations.",
-             fractal_tuned},
+             fractal_tuned, .fallback = fractal_tuned_fallback},
         },
     .expect = expect,
     .plain = fractal_naive,

@@ -22,3 +22,4 @@ INLINE bool is_inside(double x, double y) {
 }
 
 Kernel fractal_naive, fractal_tuned;
+Fallback fractal_tuned_fallback(const Problem *p);

@@ -40,6 +40,11 @@ static bool can_halve(double number) {
     return number == 0 || fabs(number) > 0x1p-840;
 }
 
+Fallback fractal_tuned_fallback(const Problem *p) {
+    const bool is_exact = can_halve(p->option[BOTTOM]) && can_halve(p->option[SPAN] / (double)p->n);
+    return (Fallback){is_exact ? NULL : "naive"};
+}
+
 INLINE bool all_inside(const Orbits *z) {
     int64_t inside = 0;
     LANE_FOR (int k = 0; k < PIXELS; k++)
@@ -118,10 +123,6 @@ void fractal_tuned(Problem *p) {
     const int n = (int)p->n, limit = (int)p->option[ITERATIONS];
     const int first_row = (int)p->first_row, rows = (int)p->rows;
     const double left = p->option[LEFT], bottom = p->option[BOTTOM], pitch = p->option[SPAN] / n;
-    if (!can_halve(bottom) || !can_halve(pitch)) {
-        fractal_naive(p);
-        return;
-    }
     const int across = (int)pieces_of(n, TILE_COLUMNS),
               tiles = across * (int)pieces_of(rows, TILE_ROWS);
     for (int64_t step = 0; step < p->steps; step++) {

@@ -83,7 +83,18 @@ static Cost temporal_cost(const Problem *p) {
 }
 
 static Cost tuned_cost(const Problem *p) {
-    return cost_in_passes(p, tuned_is_naive(p) ? 1 : SHUFFLED_STEPS);
+    return cost_in_passes(p, SHUFFLED_STEPS);
+}
+
+static Fallback temporal_fallback(const Problem *p) {
+    return p->steps == 1 ? (Fallback){"strips", LAST_STEP_WIDTH} : (Fallback){0};
+}
+
+// On a CPU the pipeline repays its copies only for a plate beyond the caches, and several steps.
+static Fallback tuned_fallback(const Problem *p) {
+    if (GPU_OR_CPU(false, p->n < 1200 || p->steps < 6))
+        return (Fallback){"naive"};
+    return temporal_fallback(p);
 }
 
 // The part of the plate that can reach one cell within the steps.
@@ -192,9 +203,11 @@ static const Workload heat = {
             {"strips", "Thread coarsening: a strip of a column a thread, all its loads in flight.",
              heat_strips},
             {"temporal", "Temporal blocking: eight steps in each pass over memory, in registers.",
-             heat_temporal, .fixed_team = true, .cost = temporal_cost},
+             heat_temporal, .fixed_team = true, .cost = temporal_cost,
+             .fallback = temporal_fallback},
             {"tuned", "Warp shuffles replace the barriers, and a pass makes twelve steps.",
-             heat_tuned, .fixed_team = true, .primitives = true, .cost = tuned_cost},
+             heat_tuned, .fixed_team = true, .primitives = true, .cost = tuned_cost,
+             .fallback = tuned_fallback},
         },
     .tolerance = 8 * DBL_EPSILON,
     .expect = expect,

@@ -29,10 +29,7 @@ INLINE double *plate_of(double *piece, int64_t first_row, int64_t n) {
     return piece - first_row * n;
 }
 
-// On a CPU the pipeline repays its copies only for a plate beyond the caches, and several steps.
-static inline bool tuned_is_naive(const Problem *p) {
-    return GPU_OR_CPU(false, p->n < 1200 || p->steps < 6);
-}
+enum { LAST_STEP_WIDTH = 128 };
 
 // Makes the steps in passes of `most` at a time. A last single step is one of `strips`.
 void heat_in_passes(Problem *p, int most, Pass *pass);

@@ -127,7 +127,7 @@ void heat_strips(Problem *p) {
 }
 
 static void last_step(const Problem *p, int steps, int64_t top, int64_t bottom) {
-    step_in_strips(p, TEAM_WIDTH(128), top, bottom);
+    step_in_strips(p, TEAM_WIDTH(LAST_STEP_WIDTH), top, bottom);
 }
 
 void heat_in_passes(Problem *p, int most, Pass *pass) {

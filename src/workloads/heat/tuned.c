@@ -103,8 +103,5 @@ static void pass_over_memory(const Problem *p, int steps, int64_t first, int64_t
 }
 
 void heat_tuned(Problem *p) {
-    if (tuned_is_naive(p))
-        heat_naive(p);
-    else
-        heat_in_passes(p, LEVELS, pass_over_memory);
+    heat_in_passes(p, LEVELS, pass_over_memory);
 }

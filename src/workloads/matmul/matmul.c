@@ -34,18 +34,18 @@ static void packed(Problem *p) {
     kernels(p)->packed(p);
 }
 
-// Packing is the best way for a CPU, unless there is too little work for each core to repay it. It
-// also serves any GPU that has neither kind of tensor core.
 static void tuned(Problem *p) {
     const Type type = kernels(p)->element;
-    if (GPU_OR_CPU(false, p->n * p->n < 80 * 80 * host_threads()))
-        naive(p);
-    else if (type == I8)
-        (has_wgmma() ? i8_specialised : packed)(p);
-    else if (type == F32)
-        (has_dmma() ? f32_multistage : packed)(p);
-    else
-        (has_dmma() ? f64_multistage : packed)(p);
+    (type == I8 ? i8_specialised : type == F32 ? f32_multistage : f64_multistage)(p);
+}
+
+// Packing is the best way for a CPU, unless there is too little work for each core to repay it. It
+// also serves any GPU that has neither kind of tensor core.
+static Fallback tuned_fallback(const Problem *p) {
+    if (GPU_OR_CPU(false, (double)p->n * (double)p->n < 80 * 80 * host_threads()))
+        return (Fallback){"naive"};
+    const bool has_tensor_cores = kernels(p)->element == I8 ? has_wgmma() : has_dmma();
+    return (Fallback){has_tensor_cores ? NULL : "packed"};
 }
 
 static Arrays arrays(const Problem *p) {
@@ -82,7 +82,7 @@ static Cost cost(const Problem *p) {
 // On the float64 tensor cores, float32 too is multiplied and summed in float64.
 static Cost tuned_cost(const Problem *p) {
     Cost widened = cost(p);
-    widened.type = widened.type == F32 && has_dmma() ? F64 : widened.type;
+    widened.type = widened.type == F32 ? F64 : widened.type;
     return widened;
 }
 
@@ -121,7 +121,8 @@ static const Workload matmul = {
             {"packed", "Packing: operands, laid out anew, stream through a software pipeline.",
              packed, .fixed_team = true, .primitives = true, .matrix_units = true},
             {"tuned", "Asynchronous copies feed the tensor cores from A and B as they lie.", tuned,
-             .fixed_team = true, .primitives = true, .matrix_units = true, .cost = tuned_cost},
+             .fixed_team = true, .primitives = true, .matrix_units = true, .cost = tuned_cost,
+             .fallback = tuned_fallback},
         },
     .expect = matmul_expect,
     .expect_cost = matmul_expect_cost,

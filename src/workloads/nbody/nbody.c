@@ -79,6 +79,13 @@ static double plain_tolerance(const Problem *p, int array) {
     return (double)p->n * DBL_EPSILON / 2;
 }
 
+// On a CPU, a few bodies are too few to share out.
+static Fallback tuned_fallback(const Problem *p) {
+    if (GPU_OR_CPU(false, !exchange_is_needed() && (double)p->n < 64 * sqrt(host_threads())))
+        return (Fallback){"naive"};
+    return (Fallback){0};
+}
+
 static const Workload nbody = {
     .name = "nbody",
     .summary = "Gravity between all pairs of bodies in a plane, in float64.",
@@ -99,7 +106,7 @@ static const Workload nbody = {
             {"rsqrt", "A refined reciprocal-root estimate replaces the root and the division.",
              nbody_rsqrt, .primitives = true},
             {"tuned", "Newton's third law: each pair is worked out once, for both bodies.",
-             nbody_symmetric, .fixed_team = true, .primitives = true},
+             nbody_symmetric, .fixed_team = true, .primitives = true, .fallback = tuned_fallback},
         },
     .expect = expect,
     .expect_cost = expect_cost,

@@ -177,10 +177,6 @@ static void clear_parts(const Problem *p, int64_t parts) {
 }
 
 void nbody_symmetric(Problem *p) {
-    if (GPU_OR_CPU(false, !exchange_is_needed() && (double)p->n < 64 * sqrt(host_threads()))) {
-        nbody_naive(p); // too few to share out
-        return;
-    }
     const Ring ring = ring_of(p->n, p->first_row, p->rows);
     const int parts = ring.end_pair == ring.first_pair ? 0
                                                        : reaction_part(ring, ring.end_pair - 1) +

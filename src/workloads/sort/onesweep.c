@@ -379,7 +379,7 @@ static void clear_progress(const Problem *p) {
         progress[v] = (RawVector){0};
 }
 
-static void onesweep(Problem *p) {
+void sort_onesweep(Problem *p) {
     const int32_t *keys = p->array[KEYS];
     int32_t *spare = p->array[SPARE], *sorted = p->array[SORTED];
     Progress *progress = p->array[PROGRESS];
@@ -410,11 +410,4 @@ static void onesweep(Problem *p) {
 
 bool sort_onesweep_fits(void) {
     return sizeof(SharedMemory) + LARGE_SHARED_ALIGNMENT <= most_shared_bytes();
-}
-
-void sort_tuned(Problem *p) {
-    if (tuned_is_oddeven(p))
-        sort_oddeven(p);
-    else
-        (sort_onesweep_fits() ? onesweep : sort_radix)(p);
 }

@@ -70,11 +70,16 @@ static NamedCosts named_costs(const Problem *p, double cost_option) {
 
 // The histogram reads the keys, and each pass reads and writes them.
 static Cost tuned_cost(const Problem *p) {
-    if (tuned_is_oddeven(p))
-        return cost(p);
     Cost passes = cost(p);
     passes.bytes = (4 + 8 * PASSES) * passes.items;
-    return sort_onesweep_fits() ? passes : radix_cost(p);
+    return passes;
+}
+
+// A CPU core would take longer over one tile, nearly all filler, than over a quadratic sort.
+static Fallback tuned_fallback(const Problem *p) {
+    if (GPU_OR_CPU(false, p->n <= 512))
+        return (Fallback){"oddeven"};
+    return (Fallback){sort_onesweep_fits() ? NULL : "radix"};
 }
 
 // Ascending, and the same keys: sums of their hashes agree whatever the order.
@@ -120,7 +125,8 @@ static const Workload sort = {
              .fixed_team = true, .primitives = true, .cost = radix_cost},
             {"tuned",
              "Onesweep: one histogram, and a scan by decoupled look-back within each pass.",
-             sort_tuned, .fixed_team = true, .primitives = true, .cost = tuned_cost},
+             sort_onesweep, .fixed_team = true, .primitives = true, .cost = tuned_cost,
+             .fallback = tuned_fallback},
         },
     .audit = audit,
     .cost_notes =

@@ -27,15 +27,10 @@ INLINE int64_t wide_prefix_sum(int64_t count, TeamScratch *scratch) {
     return (high << 16) + team_prefix_sum((int)(count & 0xffff), scratch);
 }
 
-// A CPU core would take longer over one tile, nearly all filler, than over a quadratic sort.
-static inline bool tuned_is_oddeven(const Problem *p) {
-    return GPU_OR_CPU(false, p->n <= 512);
-}
-
 // Where a team cannot have enough shared memory for onesweep.c, `tuned` is `radix`.
 bool sort_onesweep_fits(void);
 
 // The length of the scratch array PROGRESS.
 int64_t sort_progress_words(int64_t n);
 
-Kernel sort_naive, sort_oddeven, sort_radix, sort_tuned;
+Kernel sort_naive, sort_oddeven, sort_radix, sort_onesweep;
