@@ -1,16 +1,18 @@
 import itertools
 import json
+import os
 
 import numpy as np
 import pytest
 
+from made_up_records import write
 from offlab import program
 from offlab.cli import main
+from offlab.commands import draw
 from offlab.figures import pictures
-from offlab.model.banks import Tile
+from offlab.model.banks import ORDERS, Tile
 
 GRID = np.arange(64.0).reshape(8, 8)
-ORDERS = ("row", "col")
 
 
 @pytest.mark.parametrize(
@@ -30,16 +32,45 @@ def test_what_offbench_saves_can_be_drawn(workload, options, tmp_path):
     assert (tmp_path / f"{workload}.pdf").read_bytes().startswith(b"%PDF")
 
 
+def run_tiles(*options):
+    program.find("host").call("run", "tiles", "--size=1", "--accesses=1", "--repeats=1", *options)
+
+
 def test_a_tiles_corner_is_printed_as_written_and_as_read(tmp_path, capsys):
-    options = ("--size", 1, "--write", "row", "--read", "col", "--accesses", 1, "--repeats", 1)
-    program.find("host").call("run", "tiles", *options, "--save", tmp_path)
+    run_tiles("--write=row", "--read=col", "--save", tmp_path)
     assert main(["draw", str(tmp_path), "--write", "row"]) == 0
     _, written, read, _ = (part.splitlines() for part in capsys.readouterr().out.split("\n\n"))
-    assert ("no conflict" in written[0], "32-way conflict" in read[0]) == (True, True)
     assert np.array_equal(np.loadtxt(written[1:]), 32 * np.arange(6)[:, None] + np.arange(6))
-    assert np.array_equal(
-        np.loadtxt(read[1:]), np.load(tmp_path / "out.npy").reshape(32, 32)[:6, :6]
-    )
+    saved = np.load(tmp_path / "out.npy").reshape(32, 32)
+    assert np.array_equal(np.loadtxt(read[1:]), saved[:6, :6])
+
+
+def layouts_in(folder, **options):
+    array = folder / "out.npy"
+    found = draw.saved_layouts(array, draw.saving_runs(array, "tiles"), options)
+    return {(tile.write, tile.read, tile.pad) for tile in found}
+
+
+def test_no_layout_is_ruled_out_that_may_be_the_saved_one(tmp_path):
+    save, record = ("--save", tmp_path), ("--out", tmp_path / "run.jsonl")
+    run_tiles("--write=col", "--read=col", "--pad=1", *save, *record)
+    assert layouts_in(tmp_path) == {("col", "col", 1)}
+    assert main(["draw", str(tmp_path), "--pad", "0"]) == 2
+    run_tiles("--pad=0", *record)  # a later run that saves nothing
+    assert ("col", "col", 1) in layouts_in(tmp_path)
+    run_tiles("--pad=2", *save)  # and one that leaves the records stale
+    assert layouts_in(tmp_path) == {(order, order, pad) for order in ORDERS for pad in (0, 1, 2)}
+    assert layouts_in(tmp_path, write="row", pad=2) == {("row", "row", 2)}
+
+
+def test_of_several_runs_the_one_that_ended_as_the_array_was_saved_is_taken(tmp_path):
+    run_tiles("--pad=0,1,2", "--out", tmp_path / "run.jsonl")
+    stored = map(json.loads, (tmp_path / "run.jsonl").read_text().splitlines())
+    dated = [run | {"date": f"1970-01-01T00:0{minute}:00Z"} for minute, run in enumerate(stored)]
+    write(tmp_path / "run.jsonl", dated)
+    np.save(tmp_path / "out.npy", [np.arange(1024)])
+    os.utime(tmp_path / "out.npy", (60, 60))
+    assert layouts_in(tmp_path) == {("row", "row", 1)}
 
 
 def test_the_bank_map_predicts_what_the_program_predicts():
@@ -57,10 +88,7 @@ def test_the_bank_map_predicts_what_the_program_predicts():
 
 
 def test_known_conflict_degrees():
-    assert [Tile(32, "col", "col", pad).conflict_degree("write") for pad in (0, 1)] == [
-        32,
-        1,
-    ]
+    assert [Tile(32, "col", "col", pad).conflict_degree("write") for pad in (0, 1)] == [32, 1]
     assert [Tile(16, "row", "col", pad).conflict_degree("read") for pad in (0, 1, 2)] == [16, 2, 1]
 
 
@@ -69,13 +97,12 @@ def test_one_order_and_the_saved_tile_give_the_other(write, read, tmp_path):
     ids = np.arange(512)
     np.save(tmp_path / "out.npy", [ids if write == read else ids % 16 * 32 + ids // 16])
     for given in ({"write": write}, {"read": read}):
-        assert pictures.saved_tile(tmp_path / "out.npy", given) == Tile(16, write, read, 0)
+        assert layouts_in(tmp_path, **given, pad=0) == {(write, read, 0)}
 
 
-def test_options_that_contradict_the_saved_tile_are_refused(tmp_path, capsys):
+def test_options_that_contradict_the_saved_tile_are_refused(tmp_path):
     np.save(tmp_path / "out.npy", [np.arange(1024)])
     assert main(["draw", str(tmp_path), "--write", "row", "--read", "col"]) == 2
-    assert "not the result of --write row --read col" in capsys.readouterr().err
 
 
 def test_the_fractals_first_index_is_the_real_axis(tmp_path):

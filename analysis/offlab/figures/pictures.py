@@ -1,6 +1,6 @@
 """Pictures of saved arrays. `params` are the run's, as far as they are known."""
 
-from collections.abc import Callable
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from matplotlib.patches import Rectangle
 from offlab.errors import UsageError
 from offlab.figures import style
 from offlab.figures.saved_arrays import Array, finite, open_matrix, stride_for
-from offlab.model.banks import BANKS, WARP, WIDTH, Tile
+from offlab.model.banks import BANKS, ORDERS, PADS, WARP, WIDTH, Tile
 
 Params = dict[str, Any]
 
@@ -92,26 +92,14 @@ def nbody(path: Path, params: Params) -> Figure:
     return figure
 
 
-def saved_tile(path: Path, params: Params) -> Tile:
-    """The array shows the rows, and whether reading and writing differ; not which is which."""
+def possible_tiles(path: Path) -> list[Tile]:
+    """The array shows the rows, and whether reading and writing differ, but nothing else."""
     out = open_matrix(path)
     if out.shape[1] not in (16 * WIDTH, 32 * WIDTH):
         raise UsageError(f"{path}: its shape {out.shape} is not tiles × 512 or tiles × 1024")
     first = finite(out[0], path)
-    orders = ("row", "col") if (first != np.arange(len(first))).any() else ("row", "row")
-    swapped = {"row": orders[1], "col": {"row": "col", "col": "row"}[orders[1]]}
-    write = params.get("write") or swapped.get(params.get("read", ""), "row")
-    if write not in swapped or params.get("pad", 0) not in (0, 1, 2):
-        raise UsageError(f"{path.parent}: its record has no valid write and pad")
-    tile = Tile(
-        len(first) // WIDTH,
-        write,
-        params.get("read") or swapped[write],
-        int(params.get("pad", 0)),
-    )
-    if (tile.result() != first).any():
-        raise UsageError(f"{path}: not the result of --write {tile.write} --read {tile.read}")
-    return tile
+    layouts = (Tile(len(first) // WIDTH, *each) for each in itertools.product(ORDERS, ORDERS, PADS))
+    return [tile for tile in layouts if (tile.result() == first).all()]
 
 
 def draw_access(axes: Axes, tile: Tile, access: str) -> None:
@@ -125,34 +113,24 @@ def draw_access(axes: Axes, tile: Tile, access: str) -> None:
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, facecolor="white", linewidth=0.8,
                                  edgecolor=style.PALETTE[1], clip_on=False, zorder=3))  # fmt: skip
         axes.text(column, row, str(banks[row, column]), ha="center", va="center", fontsize=6)
-    axes.set_title(f"{access} by {getattr(tile, access)}: {tile.prediction(access)}", fontsize=10)
+    axes.set_title(tile.prediction(access), fontsize=10)
     axes.set(xlabel="column (4-byte words)", ylabel="row")
     axes.grid(visible=False)
 
 
-def tiles(path: Path, params: Params) -> Figure:
-    tile = saved_tile(path, params)
-    height, width = tile.shape
-    figure = style.new_figure(2.4 + 0.3 * width, 1.7 + 0.145 * height)
-    panels = figure.subplots(1, 2)
-    for axes, access in zip(panels, ("write", "read"), strict=True):
-        draw_access(axes, tile, access)
-    figure.colorbar(panels[0].images[0], ax=panels, label="bank")
-    assumed = "" if all(name in params for name in ("write", "pad")) else " (assumed)"
-    figure.suptitle(
-        f"tiles, {WIDTH} × {tile.rows} threads, write {tile.write}, pad {tile.pad}{assumed}"
-    )
-    figure.supxlabel(
-        "White cells are the first warp's, with their banks; padding is hatched.",
-        fontsize=8,
-    )
+def tiles(layouts: list[Tile]) -> Figure:
+    """A row for each layout."""
+    width, height = max(tile.shape[1] for tile in layouts), sum(tile.shape[0] for tile in layouts)
+    figure = style.new_figure(2.4 + 0.3 * width, 0.9 + 0.8 * len(layouts) + 0.145 * height)
+    panels = figure.subplots(len(layouts), 2, squeeze=False)
+    for tile, (written, read) in zip(layouts, panels, strict=True):
+        draw_access(written, tile, "write")
+        draw_access(read, tile, "read")
+    figure.colorbar(panels[0, 0].images[0], ax=panels, label="bank", aspect=20 * len(layouts))
+    title = f"tiles, {WIDTH} × {layouts[0].rows} threads"
+    if len(layouts) > 1:
+        title += f": the saved array fits each of these {len(layouts)} layouts"
+    figure.suptitle(title)
+    legend = "White cells are the first warp's, with their banks; padding is hatched."
+    figure.supxlabel(legend, fontsize=8)
     return figure
-
-
-# Each workload's saved array, and its picture.
-PICTURES: dict[str, tuple[str, Callable[[Path, Params], Figure]]] = {
-    "fractal": ("counts.npy", fractal),
-    "heat": ("grid.npy", heat),
-    "nbody": ("bodies.npy", nbody),
-    "tiles": ("out.npy", tiles),
-}

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.int64]
 
 BANKS = WARP = WIDTH = 32
+ORDERS, PADS = ("row", "col"), (0, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class Tile:
 
     def prediction(self, access: str) -> str:
         degree = self.conflict_degree(access)
-        return f"{degree}-way conflict predicted" if degree > 1 else "no conflict predicted"
+        conflict = f"{degree}-way conflict" if degree > 1 else "no conflict"
+        return f"{access} by {getattr(self, access)}, pad {self.pad}: {conflict} predicted"
 
     def written(self) -> Array:
         """Each thread writes its own number."""
