@@ -47,14 +47,15 @@ static double parse_number(const Parameter *parameter, const char *text) {
 static double in_range(const Parameter *parameter, double value) {
     if (!parameter->real && value != floor(value))
         fail(EXIT_USAGE, "--%s: %.17g is not a whole number", parameter->name, value);
-    if (parameter->least == 0 && parameter->most == 0) // no range was declared
-        return value;
-    if (value < parameter->least)
+    const bool has_range = parameter->least != 0 || parameter->most != 0;
+    if (has_range && value < parameter->least)
         fail(EXIT_USAGE, "--%s: %.16g is too small; the least is %.16g", parameter->name, value,
              parameter->least);
-    if (value > parameter->most)
+    if (has_range && value > parameter->most)
         fail(EXIT_USAGE, "--%s: %.16g is too large; the most is %.16g", parameter->name, value,
              parameter->most);
+    if (!parameter->real && fabs(value) >= 0x1p63)
+        fail(EXIT_USAGE, "--%s: %.16g is too large for a 64-bit integer", parameter->name, value);
     return value;
 }
 

@@ -22,7 +22,7 @@ def test_a_size_whose_bytes_overflow_is_refused(sanitized, workload):
     if most and most < 2**40:
         assert "too large" in sanitized.rejects(workload, size=2**61)
         return
-    sizes = [size for size in (2**40, 2**61, 2**63, 2**64, 1e300) if size <= (most or size)]
+    sizes = [size for size in (2**40, 2**61, 2**63 - 2**10) if size <= (most or size)]
     for record in sanitized.run(workload, size=sizes, variant="all", status=MACHINE):
         needed, available = needed_and_available(record["reason"])
         assert needed > available

@@ -12,7 +12,7 @@ from offlab.errors import UsageError
 from offlab.run.studies import plan, shipped, study
 from offlab.run.studies.points import Batch, points_of
 from offlab.run.studies.target import Target
-from study_helpers import HEADER, stand_in, write_study
+from study_helpers import HEADER, offlab, stand_in, write_study
 
 FULL_STUDIES = [name for name in shipped.names("studies") if name != "quick"]
 
@@ -89,6 +89,22 @@ def test_a_bad_sweep_names_the_file_and_the_cause(host, tmp_path, sweep, message
     path = write_study(tmp_path, sweep)
     with pytest.raises(UsageError, match=f"{re.escape(str(path))}.*{re.escape(message)}"):
         points(host, path)
+
+
+PAST_INT64 = ["1e100", 1e100, 2**63, "2^63", "1e7T", "8388608Ti", "1:1e30:x1e10", [1, "1e19"]]
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("size", value) for value in PAST_INT64]
+    + [(key, 2**63) for key in ("steps", "seed", "block", "repeats", "budget", "max_seconds")],
+    ids=str,
+)
+def test_a_number_past_int64_is_bad_usage_that_names_its_key(tmp_path, capsys, key, value):
+    path = write_study(tmp_path, {key: value})
+    assert offlab("run", path, "--program", "host", "--out", tmp_path / "out") == 2
+    assert f"sweep 1: {key}: " in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize(

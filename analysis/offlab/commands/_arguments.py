@@ -75,7 +75,7 @@ def count(text: str) -> int:
     """One whole number from 1 up, for arguments that must work without an offbench to ask."""
     match = re.fullmatch(rf"\+?{DIGITS}(?:\^(\d{{1,2}})|([KMGT]i?|k))?", text.strip())
     value = Fraction(match[1]) ** int(match[2] or 1) * PREFIXES[match[3] or ""] if match else 0
-    if value % 1 or not 1 <= value <= 2**63:
+    if value % 1 or not 1 <= value < 2**63:
         raise argparse.ArgumentTypeError(
             f"{text!r} is not a whole number such as 1e4, 64Ki or 2^20"
         )

@@ -64,7 +64,7 @@ def load(name: str, target: Target) -> Study:
     """`name` is a shipped study's, or a path."""
     path = shipped.find("studies", name)
     top = toml_table.read(path, ["sweep", *SETTINGS])
-    _flags(top)  # so that a bad default is blamed on the top of the file
+    _flags(top, target)  # so that a bad default is blamed on the top of the file
     tables = _sweep_tables(top)
     named = {str(name) for table in tables for name in as_list(table.entries.get("workload"))}
     sweeps: list[Batch] = []
@@ -120,7 +120,7 @@ def _sweeps(table: Table, origins: Origins, named: set[str]) -> Iterator[Batch]:
         for place in table.choices("on", "best", PLACES):
             if name == CEILINGS:
                 table.allow_only(["workload", "on", *SETTINGS])
-                yield Batch(place, name, {}, _flags(table, only=("budget",)), [], {})
+                yield Batch(place, name, {}, _flags(table, target, only=("budget",)), [], {})
                 continue
             for part, files in inputs.by_file(table, target.workloads[name], origins.folder):
                 batch = inputs.with_files(sweep_of(part, target, name, place), files, table, target)
@@ -155,7 +155,7 @@ def sweep_of(table: Table, target: Target, name: str, place: str) -> Batch:
         if key_of(parameter.name) in table.entries:
             axes[parameter.name] = list(dict.fromkeys(_axis(table, parameter, workload, target)))
     fixed = [variant.name for variant in workload.variants if variant.fixed_team]
-    return Batch(place, name, axes, _flags(table), fixed, defaults)
+    return Batch(place, name, axes, _flags(table, target), fixed, defaults)
 
 
 def _axis(table: Table, parameter: Parameter, workload: Workload, target: Target) -> list[Value]:
@@ -175,7 +175,7 @@ def _axis(table: Table, parameter: Parameter, workload: Workload, target: Target
         raise inputs.blamed(table, key, error) from None
 
 
-def _flags(table: Table, only: tuple[str, ...] = SETTINGS) -> list[str]:
+def _flags(table: Table, target: Target, only: tuple[str, ...] = SETTINGS) -> list[str]:
     flags = []
     for key in (key for key in only if key in table.entries):
         if key == "spin":
@@ -183,5 +183,10 @@ def _flags(table: Table, only: tuple[str, ...] = SETTINGS) -> list[str]:
         elif key == "verify":
             flags += ["--verify", table.choice(key, table.entries[key], ["auto", "full"])]
         else:
-            flags += [f"--{key.replace('_', '-')}", str(table.positive(key, key == "repeats"))]
+            option, number = key.replace("_", "-"), table.positive(key, whole=key == "repeats")
+            try:  # offbench knows the limit, and a cluster's node is too late to hear of it
+                target.listing(next(iter(target.workloads)), {option: number})
+            except UsageError as error:
+                raise inputs.blamed(table, key, error) from None
+            flags += [f"--{option}", str(number)]
     return flags

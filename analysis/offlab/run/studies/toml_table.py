@@ -55,7 +55,8 @@ class Table:
     def positive(self, key: str, whole: bool = False) -> float:
         value = self.entries[key]
         if type(value) not in ((int,) if whole else (int, float)) or not 0 < value < math.inf:
-            raise self.error(key, f"must be a {'whole ' * whole}number above 0, not {value!r}")
+            number = "whole number" if whole else "number"
+            raise self.error(key, f"must be a {number} above 0, not {value!r}")
         return value  # type: ignore[no-any-return]
 
     def several(self, key: str, default: Any) -> list[Any]:
