@@ -100,6 +100,26 @@ def test_a_gpu_is_shared_only_on_request(tmp_path, request_lines):
     assert site.load(profile(tmp_path, text + "shared_gpu = true")).parts["gpu"].max_tasks == 1
 
 
+KEPT = ["--nodes=1", "--nodes 1", "-N 1", "-N1-1", "--nodelist=a", "--ntasks=16 # not -N 2"]
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "given", "kept"),
+    [
+        ("slurm", ["--nodes=32", "--nodes 2-4", "-N16", "--exclusive"], ["--exclusive"]),
+        ("slurm", ["--time=5 -N 10", "-N 2 --mem=0"], ["--time=5", "--mem=0"]),
+        ("slurm", KEPT, KEPT),
+        ("htcondor", ["machine_count = 2", '+JobBatchName = "a"', "rank = 1"], ["rank = 1"]),
+    ],
+)
+def test_what_an_earlier_release_took_is_left_out_with_a_warning(
+    tmp_path, capsys, scheduler, given, kept
+):
+    text = f"format = 1\nscheduler = '{scheduler}'\n[host]\nrequest = {json.dumps(given)}"
+    assert site.load(profile(tmp_path, text)).parts["host"].request == kept
+    assert len(capsys.readouterr().err.splitlines()) == len(set(given) - set(kept))
+
+
 def test_a_site_without_gpus_reports_gpu_sweeps_as_not_run(tmp_path, capsys):
     study = write_study(tmp_path, {"on": "gpu"}, {"on": "best"})
     folder = written(tmp_path, study, profile(tmp_path, "format = 1\n[host]"))
@@ -139,6 +159,33 @@ def test_a_task_needs_an_idle_gpu_of_its_own(tmp_path, commands):
         environment = os.environ | {"_CONDOR_AssignedGPUs": assigned}
         assert subprocess.run([script, "7", "0"], env=environment, check=False).returncode == status
         assert sizes_in(tmp_path / "results") == sizes
+
+
+# Each node has cards whose CUDA numbers are not nvidia-smi's. $BUSY names one with a process on it.
+CARDS = """[[ $1 == info ]] && { echo '{"uuid":"GPU-'"$NODE-${4:-0}"'","count":2}'; exit; }"""
+SMI = """[[ ,${1#--id=}, != *,"$BUSY",* ]] || echo 4242"""
+SRUN = """[[ $* == *--ntasks-per-node=1* ]] || { touch launched; exit; }
+while [[ $1 == -* ]]; do shift; done
+NODE=a "$@" && NODE=b "$@"
+"""
+
+
+@pytest.mark.parametrize(
+    ("ranks", "busy", "status"),
+    [(2, "GPU-a-1", 3), (2, "GPU-b-1", 0), (4, "GPU-b-1", 3), (4, "0", 0)],
+)
+def test_every_card_on_every_node_of_a_task_must_be_idle(tmp_path, commands, ranks, busy, status):
+    write_script(tmp_path / "build/mpi/liboffbench-mpi.so", "")
+    study = write_study(tmp_path, {"on": "gpu", "workload": "heat", "ranks": ranks})
+    text = "format = 1\n[gpu]\nrequest = ['--gres=gpu:1']\ndevices_per_node = 2"
+    (script,) = written(tmp_path, study, profile(tmp_path, text)).glob("*.sbatch")
+    fake_gpu(tmp_path / "build", before=CARDS)
+    write_script(commands / "nvidia-smi", SMI)
+    write_script(commands / "srun", SRUN)
+    task = ("SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID", "SLURM_JOB_GPUS", "CUDA_VISIBLE_DEVICES")
+    variables = dict.fromkeys(task, "0") | {"SLURM_CPUS_ON_NODE": "2", "NODE": "a", "BUSY": busy}
+    assert subprocess.run([script], env=os.environ | variables).returncode == status
+    assert (tmp_path / "launched").exists() == (status == 0)
 
 
 def test_a_task_keeps_ceilings_whole_or_not_at_all(tmp_path):

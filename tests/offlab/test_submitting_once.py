@@ -10,8 +10,7 @@ import sys
 import pytest
 
 from loopback_slurm import is_slurm_setting
-from offlab.errors import UsageError
-from offlab.run.clusters import schedulers, site
+from offlab.run.clusters import schedulers
 from study_helpers import fake_gpu, offlab, sizes_in, stand_in, status_of, write_script, write_study
 
 # Each array waits for ever in a file, as one task. Like Slurm, it reads the script, then the
@@ -146,18 +145,6 @@ def test_two_submits_at_once_on_a_file_system_without_locks(submit, tmp_path, mo
     monkeypatch.setattr(schedulers.Scheduler, "submit", interrupted)
     assert (submit(), meanwhile, submit(), len(queued(tmp_path))) == (0, [2], 0, 1)
     assert "another offlab is submitting" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("line", ["--nodes=32", "--nodes 2-4", "-N16", "--time=5 -N 10"])
-def test_one_process_does_not_get_several_nodes(tmp_path, line):
-    def load(request):
-        (tmp_path / "mine.toml").write_text(f"format = 1\n[host]\nrequest = {json.dumps(request)}")
-        return site.load("mine.toml")
-
-    with pytest.raises(UsageError, match="several nodes, but offlab sets their number"):
-        load([line])
-    harmless = ["--nodes=1", "--nodes 1", "-N 1", "-N1-1", "--nodelist=a", "--ntasks=16 # not -N 2"]
-    assert load(harmless).parts["host"].request == harmless
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ class Scheduler:
     line: str
     example: str
     reserved: str  # what offlab must set itself, for tasks to be told apart
-    several_nodes: str
+    ignored: str  # the same, but a release has taken it; group 1 is the line up to there
     own_gpu: str
     whole_node: str
     sharing: str
@@ -179,7 +179,7 @@ SCHEDULERS = {
         line=r"-",
         example="--partition=gpu",
         reserved=r"(^|\s)(--(array|output|error|job-name|chdir|wrap)\b|-[aoeJD])",
-        several_nodes=r"""^[^#]*(?<!\S)(--nodes(=|\s+)|-N\s*)(?!["']?1\b)\S""",
+        ignored=r"""^([^#]*?)(?<!\S)(--nodes(=|\s+)|-N\s*)(?!["']?1\b)\S+""",
         own_gpu=r"(^|\s)(--gres[= ](\S*,)?gpu\b|--gpus\b|-G)(?!\S*[=:]0(\s|$))",
         whole_node=r"(^|\s)--exclusive(\s|$)",
         sharing=r"(^|\s)(--oversubscribe|-s(\s|$)|--gres[= ](\S*,)?(mps|shard)\b)",
@@ -193,8 +193,8 @@ SCHEDULERS = {
         steering=("CONDOR_CONFIG", "_CONDOR_SCHEDD_HOST", "_CONDOR_SCHEDD_NAME"),
         line=r"[+\w.]+\s*=",
         example="request_cpus = 4",
-        reserved=r"(?i)^(executable|arguments|output|error|log|initialdir|\S*batch_?name)\s*=",
-        several_nodes=r"(?i)^machine_count\s*=\s*(?!1$)\S",
+        reserved=r"(?i)^(executable|arguments|output|error|log|initialdir|batch_name)\s*=",
+        ignored=r"(?i)^()(machine_count\s*=\s*(?!1$)\S|\S*batch_?name\s*=).*",
         own_gpu=r"(?i)^request_?gpus\s*=\s*[1-9]",
         whole_node=r"(?!)",
         sharing=r"(?!)",

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from offlab.errors import UsageError
+from offlab.errors import UsageError, warn
 from offlab.run.clusters.schedulers import SCHEDULERS, Scheduler
 from offlab.run.studies import shipped, toml_table
 from offlab.run.studies.toml_table import Table, as_list
@@ -68,7 +68,7 @@ def _account(top: Table, given: str | None) -> str:
 def _part(top: Table, name: str, scheduler: Scheduler, max_tasks: int | None) -> Part:
     table = toml_table.table_of(f"{top.place}, [{name}]", top.get(name, dict, {}))
     keys = ["request", "modules", "max_tasks", "devices_per_node"]
-    table.allow_only([*keys, *(["shared_gpu"] * (name == "gpu"))])
+    table.allow_only([*keys, "shared_gpu"] if name == "gpu" else keys)
     request = _request(table, scheduler)
     tasks = table.get("max_tasks", int, DEFAULT_TASKS) if max_tasks is None else max_tasks
     if not 1 <= tasks <= MOST_TASKS:
@@ -95,17 +95,18 @@ def _any(pattern: str, lines: list[str]) -> bool:
 
 
 def _request(table: Table, scheduler: Scheduler) -> list[str]:
-    lines = _lines(table, "request")
-    for line in lines:
+    lines = []
+    for line in _lines(table, "request"):
         if not re.match(scheduler.line, line):
             raise table.error("request", f"{line!r} is not of the form {scheduler.example!r}")
         if re.search(scheduler.reserved, line):
             raise table.error("request", f"{line!r} is for offlab to set; remove it")
-        if re.search(scheduler.several_nodes, line):
-            raise table.error(
-                "request",
-                f"{line!r} asks for several nodes, but offlab sets their number; remove it",
-            )
+        if ignored := re.search(scheduler.ignored, line):
+            option = ignored[0].removeprefix(ignored[1])
+            warn(f"{table.place}: request: {option!r} is left out, since offlab sets that itself")
+            line = (ignored[1] + line[ignored.end() :]).strip()
+        if line:
+            lines.append(line)
     return lines
 
 
