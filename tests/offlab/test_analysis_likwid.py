@@ -80,7 +80,7 @@ def notes_on(record):
 @pytest.mark.parametrize(
     ("available", "chosen"),
     [
-        ("FLOPS_DP MEM MEM_DP L3", "MEM_DP"),
+        ("FLOPS_DP FLOPS_SP MEM MEM_DP L3", "MEM_DP FLOPS_SP"),
         ("FLOPS_DP MEM MEMREAD MEMWRITE", "FLOPS_DP MEM"),
         ("FLOPS_DP MEM1 MEM2", "FLOPS_DP MEM1 MEM2"),
         ("FLOPS_DP MEMREAD MEMWRITE", "FLOPS_DP MEMREAD MEMWRITE"),
@@ -107,6 +107,55 @@ def test_counts_are_summed_over_threads_and_groups_for_one_call(form, memory, tm
     observed = [getattr(region, key) for key in ("seconds", "flops", "bytes", "intensity")]
     assert observed == pytest.approx([0.1, 2e8, 0.8e9, 0.25])
     assert region.model.bytes == 8 * (10000**2 + 2 * 10000)
+
+
+def rate(name, megaflops):
+    return {f"{name} [MFLOP/s]": (megaflops, 0)}
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+@pytest.mark.parametrize(
+    ("groups", "flops"),
+    [
+        ({"FLOPS_DP": rate("DP", 0.001), "MEM_SP": rate("SP", 3000)}, 3e8),
+        ({"FLOPS_DP": rate("DP", 0), "FLOPS_SP": rate("SP", 3000)}, 3e8),
+        ({"A": rate("DP", 1000), "B": rate("SP", 2000), "C": rate("HP", 4000)}, 7e8),
+        ({"BOTH": rate("DP", 1000) | rate("SP", 2000)}, 3e8),
+        ({"FLOPS_DP": {"MFLOP/s": (1000, 0)}, "FLOPS_SP": {"MFLOP/s": (2000, 0)}}, 3e8),
+        ({"FLOPS_DP": rate("DP", 1000), "MEM_DP": rate("DP", 1000)}, 1e8),
+        ({"FLOPS_DP": rate("DP", 1000), "FLOPS": rate("FP rate", 3000)}, 3e8),
+        ({"FLOPS_DP": rate("DP", 1000), "FLOPS_AVX": rate("Packed DP", 500)}, 1e8),
+        ({"FLOPS_DP": rate("DP", 1000), "MEM_DP": rate("DP", 2000)}, None),
+        ({"FLOPS_DP": rate("DP", 1000), "FLOPS_SP": {"SP [MFLOP/s]": ("-", "nan")}}, None),
+        ({"FLOPS_DP": rate("DP", 1000), "FLOPS_NEW": rate("Matrix", 5000)}, None),
+    ],
+)
+def test_flops_are_those_of_every_group_or_else_unavailable(order, groups, flops, tmp_path):
+    region = region_of(tmp_path, "".join(as_csv(*group) for group in order(groups.items())))
+    assert region.flops == (flops and pytest.approx(flops))
+
+
+@pytest.mark.parametrize("form", [as_csv, as_table])
+def test_two_groups_that_read_one_event_are_not_added(form, tmp_path):
+    text = form("FLOPS_DP", rate("DP", 1000)) + form("FLOPS_SP", rate("SP", 1000))
+    amd = text.replace("INSTR_RETIRED_ANY", "RETIRED_SSE_AVX_FLOPS_ALL")
+    assert [region_of(tmp_path, each).flops for each in (text, amd)] == pytest.approx([2e8, 1e8])
+
+
+@pytest.mark.parametrize(
+    ("other", "moved"),
+    [
+        ({VOLUME: (1.7, 0)}, 0.8e9),
+        ({READ: (1.5, 0)}, 0.8e9),
+        ({"HBM data volume [GBytes]": (0, 0)}, 0.8e9),
+        ({VOLUME: (3.2, 0)}, None),
+        ({READ: (3, 0), WRITTEN: (1, 0)}, None),
+        ({"HBM data volume [GBytes]": (9, 0)}, None),
+    ],
+)
+def test_traffic_that_another_group_contradicts_is_unavailable(other, moved, tmp_path):
+    text = as_csv("MEM", {VOLUME: (1.6, 0)}) + as_csv("OTHER", other)
+    assert region_of(tmp_path, text).bytes == moved
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ class Reading:
     group: str
     place: str  # file and line
     rows: dict[str, Values] = field(default_factory=dict)  # region information and metrics
+    events: set[str] = field(default_factory=set)
     metrics_due: int = 1  # rows that are still to come
     on_gpu: bool = False
 
@@ -119,6 +120,7 @@ class Parser:
         if name in ("Region Info", "Event", "Metric"):
             self.open_table(name, cells[1:] if name == "Event" else cells, place)
         elif self.table == "Event":
+            self.output.readings[-1].events.add(name)
             if name == "Region calls":  # likwid-mpirun has no table of region information
                 self.store("call count", cells[1:], place)
         elif self.table and name:

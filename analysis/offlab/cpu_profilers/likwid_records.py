@@ -80,10 +80,10 @@ def counted(offbench: Program, arguments: list[str], out: Path, stem: str) -> Re
         if runs and not passed(runs):
             return runs[0]
         if not (runs and found):
-            if not readings:
+            # Memory counters are often denied alone, but half of the flops would be a wrong count.
+            if not readings or group.startswith("FLOPS"):
                 raise CountersUnavailableError(denial(messages, ran=bool(runs)))
-            raw = raw[: groups.index(group) + 1]
-            break
+            continue
         readings += found
         record = passed(runs)[0]
     return with_counters(record, "measured", readings, models_of(record), raw)

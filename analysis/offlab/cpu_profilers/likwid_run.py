@@ -13,11 +13,10 @@ MEMORY_GROUPS = (("MEM",), ("MEM1", "MEM2"), ("MEMREAD", "MEMWRITE"))
 
 
 def choose_groups(available: set[str]) -> list[str]:
-    """One run with MEM_DP counts flops and bytes together; otherwise each takes its own."""
-    if "MEM_DP" in available:
-        return ["MEM_DP"]
+    """Each is a run of its own. MEM_DP counts flops and bytes together."""
     memory = next((groups for groups in MEMORY_GROUPS if available.issuperset(groups)), ())
-    return [group for group in ("FLOPS_DP", *memory) if group in available]
+    wanted = ("MEM_DP",) if "MEM_DP" in available else ("FLOPS_DP", *memory)
+    return [group for group in (*wanted, "FLOPS_SP") if group in available]
 
 
 def perfctr(*arguments: str, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
