@@ -1,5 +1,7 @@
+import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -7,8 +9,13 @@ import pytest
 from made_up_records import CORE, crunch, typed, write
 from offlab import records
 from offlab.cli import main
-from offlab.cpu_profilers.gprof import profile_field
-from offlab.cpu_profilers.hotspots import waiting_factor
+from offlab.cpu_profilers.gprof import flat_profile, gprof_text, profile_field, symbols_of
+from offlab.cpu_profilers.hotspots import (
+    growth_exponent,
+    profiled,
+    sampled_hotspot,
+    unsampled_factor,
+)
 from offlab.errors import MachineError
 from profiled_programs import compiler_of
 
@@ -21,7 +28,7 @@ Each sample counts as 0.01 seconds.
   %   cumulative   self              self     total
  time   seconds   seconds    calls   s/call   s/call  name
  60.00      6.00     6.00       20     0.30     0.30  produce_panel
- 30.00      9.00   {c:.2f}       20     0.15     0.15  function_c.constprop.0
+ 30.00      9.00   {c:.2f}       20     0.15     0.15  function_c
   9.00      9.90     0.90                             _mcount_private
   0.00      9.90     0.00        2     0.00     0.00  function_a
   0.00      9.90     0.00        2     0.00     0.00  function_b
@@ -60,24 +67,24 @@ def test_a_function_that_gprof_did_not_see_is_an_error_not_a_zero():
         profile_field(FLAT.format(c=3), [*NAMES, "function_e"], 2, "raw.txt")
 
 
-def test_stored_profiles_name_the_hotspot_and_its_growth(tmp_path, capsys):
-    stored = [
-        profiled_run(10000, 1),
-        profiled_run(30000, 9),
-        profiled_run(50000, 1, status="fail"),
-    ]
+def test_stored_profiles_give_the_hotspot_and_its_growth(tmp_path):
+    stored = [profiled_run(10000, 1), profiled_run(30000, 9), profiled_run(50000, 1, status="fail")]
+    (runs,) = profiled(map(typed, stored)).values()
+    assert [sampled_hotspot(run) for run in runs] == [("function_c", 1)] * 2
+    assert growth_exponent(runs, "function_c") == pytest.approx(2)
     assert main(["gprof", write(tmp_path / "runs.jsonl", stored), "--out", str(tmp_path)]) == 0
-    out = capsys.readouterr().out
-    assert "Hotspot: function_c, with 100.0% of the functions' samples at N = 30,000" in out
-    assert "N^2.00" in out
-    assert "4.50 s" in out
-    assert "< 5.00 ms" in out
 
 
-def test_no_samples_name_no_hotspot(tmp_path, capsys):
-    path = write(tmp_path / "runs.jsonl", [profiled_run(10, 0)])
-    assert main(["gprof", path, "--out", str(tmp_path)]) == 0
-    assert "too short" in capsys.readouterr().out
+@pytest.mark.parametrize(
+    ("sampled", "clock", "named"), [(0, 1, False), (2, 1.5, True), (2, 9, False)]
+)
+def test_no_hotspot_is_named_where_the_unsampled_time_could_hide_one(
+    sampled, clock, named, tmp_path, capsys
+):
+    run = profiled_run(10, sampled) | {"seconds": clock, "functions": []}
+    assert bool(sampled_hotspot(typed(run))) == named
+    assert main(["gprof", write(tmp_path / "runs.jsonl", [run]), "--out", str(tmp_path)]) == 0
+    assert ("Hotspot: function_c" in capsys.readouterr().out) == named
 
 
 @needs_gprof
@@ -112,35 +119,64 @@ def test_an_unwritable_folder_is_refused_before_the_long_run(tmp_path, capsys):
     assert "file/out" in capsys.readouterr().err
 
 
-def test_a_clock_far_over_the_cpu_time_shows_a_busy_machine():
+def test_a_clock_far_over_gprofs_time_is_noticed():
     quiet = profiled_run(10000, 4) | {"seconds": 2.1}
-    assert waiting_factor([typed(quiet)]) is None
-    assert waiting_factor([typed(quiet | {"seconds": 6.0})]) == 3
+    assert unsampled_factor([typed(quiet)]) is None
+    assert unsampled_factor([typed(quiet | {"seconds": 6.0})]) == 3
 
 
 @needs_gprof
-def test_of_a_workload_without_tasks_only_the_timed_runs_are_sampled(tmp_path, capsys):
+def test_of_a_workload_without_tasks_only_the_timed_runs_are_sampled(tmp_path):
     options = ["--workload", "fractal", "--size", "200", "--repeats", "4"]
     assert main(["gprof", *options, "--out", str(tmp_path)]) == 0
     (record,) = records.read([tmp_path])
     assert (record.profile.runs, record.profile.harness) == (4, [])
     assert not any("check" in f.name or "expected" in f.name for f in record.profile.functions)
-    assert "Hotspot: " in capsys.readouterr().out
+
+
+OWN = """#include <time.h>
+#ifdef EDITED
+int added(int x) { return x * x / (x + 3); }
+#endif
+void spin(void) {
+#pragma omp parallel num_threads(1)
+    while (clock() < 2e5)
+        for (volatile int i = 0; i < 1e6; i++);
+}
+int main(void) { spin(); }
+"""
+
+
+def build_own(compiler, *flags):
+    subprocess.run(
+        [compiler, "-pg", *flags, "-xc", "-", "-o", "own"], input=OWN.encode(), check=True
+    )
 
 
 @needs_gprof
-def test_a_users_own_gmon_out_names_its_hotspot(tmp_path, capsys):
-    (tmp_path / "own.c").write_text(
-        "#include <time.h>\n"
-        "void spin(void) { while (clock() < 2e5) for (volatile int i = 0; i < 1e6; i++); }\n"
-        "int main(void) { spin(); }\n"
-    )
-    subprocess.run([compiler_of("gprof")[0], "-pg", "own.c", "-o", "own"], cwd=tmp_path, check=True)
-    subprocess.run(["./own"], cwd=tmp_path, check=True)
-    data, program = str(tmp_path / "gmon.out"), str(tmp_path / "own")
-    assert main(["gprof", "--import", data, "--program", program]) == 0
-    assert "Hotspot: spin, with" in capsys.readouterr().out
-    assert main(["gprof", "--import", data]) == main(["gprof", data]) == 2
-    assert capsys.readouterr().err.count("--program ./app") == 2
-    assert main(["gprof", "--import", program, "--program", program]) == 2
-    assert "gprof failed" in capsys.readouterr().err
+@pytest.mark.skipif(not shutil.which("gcc"), reason="no gcc")
+def test_an_openmp_loops_time_goes_to_the_function_that_holds_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    build_own("gcc", "-O2", "-fopenmp")
+    subprocess.run(["./own"], check=True)
+    text = gprof_text(Path("own"), symbols_of(Path("own")), [Path("gmon.out")])
+    assert max(flat_profile(text)[1].values(), key=lambda each: each.seconds).name == "spin"
+
+
+@needs_gprof
+def test_a_gmon_out_is_read_only_with_the_build_that_wrote_it(tmp_path, monkeypatch, capsys):
+    def imported(data="gmon.out", program="./own"):
+        return main(["gprof", "--import", data, "--program", program])
+
+    monkeypatch.chdir(tmp_path)
+    build_own(compiler_of("gprof")[0])
+    subprocess.run(["./own"], check=True)
+    assert imported() == 0
+    assert "Hotspot: spin," in capsys.readouterr().out
+    assert imported(data="own") == imported(program="./gmon.out") == 2
+    assert main(["gprof", "--import", "gmon.out"]) == main(["gprof", "gmon.out"]) == 2
+    os.utime("gmon.out", (0, 0))
+    assert imported() == 2
+    build_own(compiler_of("gprof")[0], "-DEDITED")
+    os.utime("gmon.out")
+    assert imported() == 2

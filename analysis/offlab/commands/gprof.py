@@ -17,14 +17,14 @@ from tqdm import tqdm
 
 from offlab import program, records
 from offlab.commands import _arguments, _terminal
-from offlab.cpu_profilers.gprof import find_gprof, flat_profile, gprof_text, profile_point
+from offlab.cpu_profilers import gprof
 from offlab.cpu_profilers.hotspots import (
     growth_exponent,
-    longest,
     profiled,
     resolution,
+    sampled_hotspot,
     seconds_a_run,
-    waiting_factor,
+    unsampled_factor,
 )
 from offlab.errors import MachineError, UsageError, warn
 from offlab.figures import style
@@ -35,6 +35,7 @@ from offlab.words import percent, printable, slug, with_prefix
 
 CRUNCH_SIZES = "1e4:1e5:1e4"
 MOST_ROWS = 15
+UNSAMPLED = "It does not sample shared libraries, or the time that a busy machine gives to others."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +56,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def show_imported(files: list[Path], executable: Path) -> None:
     if not executable.is_file():
         raise UsageError("--import needs the program that wrote it, as in --program ./app")
-    sample, functions = flat_profile(gprof_text(executable, files))
+    symbols = gprof.symbols_of(executable)
+    for data in files:
+        gprof.require_same_build(executable, symbols, data)
+    sample, functions = gprof.flat_profile(gprof.gprof_text(executable, symbols, files))
     longest_first = sorted(functions.values(), key=lambda each: -each.seconds)
     if not (whole := sum(each.seconds for each in longest_first)):
         print(f"gprof took no sample: the program's own code ran under {with_prefix(sample, 's')}.")
@@ -70,7 +74,13 @@ def show_imported(files: list[Path], executable: Path) -> None:
         for f in longest_first[:MOST_ROWS]
     ]
     print(_terminal.table(rows, ("function", "own time", "share", "calls"), "lrrr"))
-    print(f"\nHotspot: {rows[0][0]}, with {rows[0][2]} of {round(whole / sample):,} samples.")
+    seen = with_prefix(whole, "s")
+    print(f"\nHotspot: {rows[0][0]}, with {rows[0][2]} of the {seen} in the program's own code.")
+    if gprof.uses_shared_libraries(symbols):
+        print(
+            f"gprof does not sample shared libraries. If the run took much more than {seen}, the "
+            "true hotspot\nmay be in one: link with -static to see it."
+        )
 
 
 def measure(args: argparse.Namespace) -> list[Record]:
@@ -79,19 +89,20 @@ def measure(args: argparse.Namespace) -> list[Record]:
             f"gprof samples no library that is loaded later; build the file in with `make gprof "
             f"WORKLOADS={args.workload}`, and give the workload's name"
         )
-    find_gprof()
+    gprof.find_tool("gprof")
     offbench = program.find(args.program)
     run = [*_arguments.run_of_workload(args), "--repeats", args.repeats]
-    run += ["--panel-rows", args.panel_rows] * (args.panel_rows is not None)
+    if args.panel_rows is not None:
+        run += ["--panel-rows", args.panel_rows]
     sizes = args.size or (CRUNCH_SIZES if args.workload == "crunch" else None)
-    planned = offbench.call(*run, *["--size", sizes] * bool(sizes), "--dry-run")
+    planned = offbench.call(*run, *(["--size", sizes] if sizes else []), "--dry-run")
     if len({point.size for point in planned}) < len(planned):
         raise UsageError("only --size may have several values")
     _terminal.prepare_folder(args.out)
     runs, work = [], [point.flops or point.bytes or 0 for point in planned]
     with tqdm(total=sum(work), bar_format="{l_bar}{bar}| {remaining} left", disable=None) as bar:
         for point, amount in zip(planned, work, strict=True):
-            runs.append(profile_point(offbench, [*run, "--size", point.size], args.out))
+            runs.append(gprof.profile_point(offbench, [*run, "--size", point.size], args.out))
             records.append(args.out / "records.jsonl", runs[-1])
             bar.update(amount)
     skipped = [f"N = {r.size}: {r.reason}" for r in runs if r.status == "skipped"]
@@ -107,21 +118,22 @@ def measure(args: argparse.Namespace) -> list[Record]:
 def table_row(run: Passed, names: list[str]) -> list[str]:
     unseen = "< " + with_prefix(resolution(run), "s")
     times = [with_prefix(s, "s") if s else unseen for s in map(seconds_a_run(run).get, names)]
-    found = longest(seconds_a_run(run))
-    verdict = f"{found[0]}, {found[1]:.1%}" if found else "no samples"
+    found = sampled_hotspot(run)
+    verdict = f"{found[0]}, {found[1]:.1%}" if found else "too few samples"
     return [f"{run.size:,}", *times, with_prefix(run.seconds, "s"), verdict]
 
 
 def conclusion(runs: list[Passed]) -> str:
-    found = longest(seconds_a_run(runs[-1]))
-    if not found:
+    if not any(seconds_a_run(runs[-1]).values()):
         return "The runs were too short for gprof to sample; raise --size or --repeats."
+    if not (found := sampled_hotspot(runs[-1])):
+        return f"No hotspot can be named, since gprof missed too much of the run.\n{UNSAMPLED}"
     name, share = found
     text = f"Hotspot: {name}, with {share:.1%} of the functions' samples at N = {runs[-1].size:,}."
     if growth := growth_exponent(runs, name):
         text += f" Its time grows as N^{growth:.2f}."
-    if factor := waiting_factor(runs):
-        text += f"\nThe machine was busy: the runs took {factor:.1f} times gprof's CPU time."
+    if factor := unsampled_factor(runs):
+        text += f"\nThe runs took {factor:.1f} times what gprof sampled.\n{UNSAMPLED}"
     return text
 
 
@@ -145,7 +157,7 @@ def main(args: argparse.Namespace) -> int:
         header = ["N", *names, "whole run", "hotspot"]
         print(_terminal.table(rows, header, "r" * (2 + len(names)) + "l"))
         print(f"\n{conclusion(profiles)}")
-        suffix = f"-{device_of(profiles[0]).slug}" * (len(cpus) > 1)
-        suffix += f"-{slug(subject)}" * (len(subjects) > 1)
+        suffix = f"-{device_of(profiles[0]).slug}" if len(cpus) > 1 else ""
+        suffix += f"-{slug(subject)}" if len(subjects) > 1 else ""
         _terminal.wrote(style.save(profile_figure(profiles), args.out / f"profile{suffix}"))
     return 0 if args.records else _terminal.exit_status(runs)

@@ -7,7 +7,7 @@ from statistics import linear_regression
 from offlab.model.placement import family_of
 from offlab.records import Passed, Record, passed
 
-BUSY = 1.25
+MUCH_LONGER = 1.25
 
 
 def profiled(records: Iterable[Record]) -> dict[tuple[str, str], list[Passed]]:
@@ -21,7 +21,8 @@ def profiled(records: Iterable[Record]) -> dict[tuple[str, str], list[Passed]]:
 
 
 def subject(record: Record) -> str:
-    return family_of(record) + f" {record.variant}" * (record.variant != "reference")
+    family = family_of(record)
+    return family if record.variant == "reference" else f"{family} {record.variant}"
 
 
 def seconds_a_run(record: Passed) -> dict[str, float]:
@@ -47,6 +48,18 @@ def longest(seconds: dict[str, float]) -> tuple[str, float] | None:
     return (name, seconds[name] / sum(seconds.values())) if seconds[name] else None
 
 
+def sampled_hotspot(run: Passed) -> tuple[str, float] | None:
+    """None also where the time that gprof did not see, as in shared libraries, could hide one."""
+    sampled = seconds_a_run(run)
+    if not (found := longest(sampled)):
+        return None
+    unseen, top = run.seconds - sum(sampled.values()), sampled[found[0]]
+    by_clock = max(run.functions, key=lambda function: function.seconds, default=None)
+    if by_clock and by_clock.name == found[0]:
+        return found
+    return found if unseen <= top else None
+
+
 def growth_exponent(runs: list[Passed], name: str) -> float | None:
     """The slope of log time against log N, over the sizes with enough samples to trust."""
     points = [
@@ -57,8 +70,8 @@ def growth_exponent(runs: list[Passed], name: str) -> float | None:
     return linear_regression(*zip(*points, strict=True)).slope if len(points) > 1 else None
 
 
-def waiting_factor(runs: list[Passed]) -> float | None:
-    """How much longer the runs took than they computed, if other programs shared the core."""
+def unsampled_factor(runs: list[Passed]) -> float | None:
+    """The clock's time over gprof's, where shared libraries or a busy machine made it longer."""
     computing = sum(sum(seconds_a_run(run).values()) for run in runs)
     factor = sum(run.seconds for run in runs) / computing if computing > 1 else 1
-    return factor if factor > BUSY else None
+    return factor if factor > MUCH_LONGER else None

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter, StrMethodFormatter
 
-from offlab.cpu_profilers.hotspots import sampling_error, seconds_a_run, subject, waiting_factor
+from offlab.cpu_profilers.hotspots import sampling_error, seconds_a_run, subject, unsampled_factor
 from offlab.figures import style
 from offlab.figures.style import colour, marker
 from offlab.records import Passed
@@ -38,9 +38,8 @@ def profile_figure(runs: list[Passed]) -> Figure:
     draw_whole_run(clocked, runs)
     sampled.set_title("gprof's CPU time, with its sampling error", fontsize=10)
     clocked.set_title("the program's clock, which resolves short times", fontsize=10)
-    if factor := waiting_factor(runs):
-        busy = f"on a busy machine: {factor:.1f} times the CPU time"
-        clocked.set_title(f"{clocked.get_title()}\n({busy})", fontsize=10)
+    if factor := unsampled_factor(runs):
+        clocked.set_title(f"{clocked.get_title()}\n({factor:.1f} times gprof's time)", fontsize=10)
     clocked.set_yscale("log")
     clocked.yaxis.set_major_formatter(EngFormatter(unit="s"))
     clocked.yaxis.set_minor_formatter(NullFormatter())

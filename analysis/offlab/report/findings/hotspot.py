@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from offlab.cpu_profilers.hotspots import longest, seconds_a_run
+from offlab.cpu_profilers.hotspots import longest, sampled_hotspot
 from offlab.model.taskgraph import overlaps, timeline_pairs
 from offlab.records import noise
 from offlab.records.points import Point, place_of
@@ -38,7 +38,7 @@ def _sampled(results: Results) -> Iterator[Hotspot]:
         results.profiles, lambda point: (point.machine, point.case.workload)
     ).values():
         point = max(members, key=lambda point: point.size)
-        if found := longest(seconds_a_run(point.record)):
+        if found := sampled_hotspot(point.record):
             yield Hotspot(point, "sequential, by gprof", *found)
 
 
