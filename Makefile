@@ -46,7 +46,7 @@ lint: $(VENV)/.with-lint ## clang-format, clang-tidy, ruff, mypy and shellcheck
 	tools/lint.sh '$(VENV)'
 
 figures: venv host ## regenerate the published figures and tables from the committed records
-	$(OFFLAB) publish
+	OFFBENCH_BUILD='$(BUILD)' $(VENV)/bin/python analysis/figures.py
 
 venv: $(VENV)/.with-base ## offlab, in a virtual environment
 $(VENV)/.with-%: analysis/pyproject.toml

@@ -9,7 +9,7 @@ import pytest
 import report_records as made
 from offlab.cli import main
 from offlab.figures import style
-from offlab.report import document, outline, results
+from offlab.report import document, outline, peers, results
 
 SLOW, WRONG, IDLE = "node07 GPU-node07-1", "node19 GPU-node19-2", "node30 GPU-node30-0"
 
@@ -215,14 +215,11 @@ def test_a_pass_by_samples_says_so_wherever_its_rate_is_shown(report, offlab, ch
         assert ("93.9 µs§" in said) == ("only samples were checked" in said) == sampled
 
 
-def test_the_peers_tables_say_where_only_samples_were_checked(report, offlab, tmp_path):
+def test_the_peers_tables_mark_a_check_by_samples(report, tmp_path):
     records = [made.peer() | {"check": {"complete": False}}, made.peer("other")]
-    assert "only samples were checked in: stream." in report(records)
-    (tmp_path / "README.md").write_text("<!-- peers --><!-- /peers -->")
-    made.write(tmp_path / "analysis" / "records" / "r.jsonl", records)
-    assert offlab("publish")[0] == 0
-    readme = (tmp_path / "README.md").read_text()
-    assert (readme.count("flop/s"), readme.count("flop/s§"), readme.count("§ marks")) == (2, 1, 1)
+    assert "checked in: stream." in report(records)
+    (table,) = peers.readme_tables(results.load([tmp_path]).peers)
+    assert [row[2] for row in table.rows] == ["388 Gflop/s§", "388 Gflop/s"]
 
 
 def test_a_warning_of_the_check_reaches_the_report(report):

@@ -30,10 +30,7 @@ def test_vendor_libraries_stand_apart_and_smaller_sizes_share_a_line(load):
         ["order", "1.10×", "78% of memory", "0.550×"],
         ["order, 2¹⁶ to 2²⁰", "0.850× to 0.950×", "78% of memory", "–"],
     ]
-    assert compiled.header[0] == "against compiled Python"
-    assert [[row[1], *row[3:]] for row in compiled.rows] == [
-        ["Triton", "4.00×", "78% of memory", "2.00×", "temporal blocking"]
-    ]
+    assert [[row[0], *row[2:]] for row in compiled.rows] == [["plate", "78% of memory", "39%"]]
     assert len(peers.full_table(found.peers).rows) == 5
     summary = peers.against_peers(found).summary
     assert "1.10× the speed of vendor libraries (order); 4.00× the speed of compiled" in summary
@@ -46,9 +43,9 @@ def test_vendor_libraries_stand_apart_and_smaller_sizes_share_a_line(load):
 def test_released_records_name_their_peers_for_what_they_were(load):
     stored = [("matmul f64", "cuBLAS"), ("matmul i8", "cuBLAS"), ("heat", "torch.compile")]
     found = load([made.peer(row, name=name) for row, name in stored])
-    vendor, compiled = peers.readme_tables(found.peers)
+    vendor, _ = peers.readme_tables(found.peers)
     assert [row[1] for row in vendor.rows] == ["cuBLAS", "torch._int_mm"]
-    assert (compiled.rows[0][0], compiled.rows[0][-1]) == ("heat", "temporal blocking")
+    assert peers.full_table(found.peers).rows[2][-1] == "temporal blocking"
     assert peers.full_table(found.peers).rows[1][3] == "torch._int_mm (compiled)"
 
 

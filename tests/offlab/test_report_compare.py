@@ -198,7 +198,7 @@ def test_a_point_that_was_stopped_is_listed_with_its_reason(compare):
 
 def test_the_stored_runs_give_the_verdicts_that_the_guide_quotes():
     first, second, longer = (
-        records.passed(records.read([PUBLISHED.with_name("noise") / f"{name}.jsonl"]))
+        records.passed(records.read([PUBLISHED / "noise" / f"{name}.jsonl"]))
         for name in ("first", "second", "longer")
     )
     as_ten_steps = [msgspec.structs.replace(r, params=r.params | {"steps": 10}) for r in longer]

@@ -73,5 +73,5 @@ def test_compare_pairs_across_compilers_only_where_each_set_has_one(tmp_path):
 
 def test_the_published_table_is_that_of_the_committed_records():
     root = Path(__file__).resolve().parents[2]
-    table = compilers(results.load([root / "analysis/compilers"])).table
+    table = compilers(results.load([root / "analysis/records/compilers"])).table
     assert table_markdown(table) in (root / "docs/results/compilers.md").read_text()

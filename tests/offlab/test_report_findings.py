@@ -193,14 +193,12 @@ def test_bank_conflicts_beside_time(find):
     ]
 
 
-def test_peers_show_goals_as_measured_and_no_ratio_for_a_disagreement(load):
+def test_peers_show_ratios_as_measured_and_none_for_a_disagreement(load):
     found = load([made.peer("a", 0.996), made.peer("b", 2.0), made.peer("c", 9.0, agrees=False)])
-    missed, met, wrong = rows(peers.full_table(found.peers))
-    assert (missed["ratio"], missed["goal"]) == ("0.996×", "1, missed")
-    assert (met["goal"], met["standard"]) == ("1, met", "1.00× naive")
-    assert (met["ceiling"], met["odd size"]) == ("78% of memory", "97% at 67,108,863")
+    behind, ahead, wrong = rows(peers.full_table(found.peers))
+    assert (behind["ratio"], ahead["standard"]) == ("0.996×", "1.00× naive")
+    assert (ahead["ceiling"], ahead["odd size"]) == ("78% of memory", "97% at 67,108,863")
     assert (wrong["ratio"], wrong["standard"]) == ("results disagree", "–")
-    assert "1 of 3 goals met" in peers.against_peers(found).summary
 
 
 @pytest.mark.parametrize("in_one_folder", [False, True])
@@ -233,7 +231,7 @@ def test_a_peer_of_one_part_of_a_run_is_set_beside_that_part(load):
     table = rows(peers.full_table(found.peers))
     assert [row["row"] for row in table] == ["whole", "upload", "memory"]
     assert table[1]["ours"] == "10.0 ms"
-    assert [row[0] for row in peers.compact_table(found.peers).rows] == ["whole"]
+    assert [row[0] for row in peers.readme_tables(found.peers)[0].rows] == ["whole"]
     assert "ceilings" not in found.workloads
 
 
@@ -265,7 +263,7 @@ def test_a_declared_unit_is_quoted_as_it_is(load):
     ours = made.peer()
     ours["peer"]["ours"] = {"seconds": ours["seconds"], "rate": 5e12, "unit": "element/s"}
     for declared, text in (({}, "10.0 Tflop/s"), ({"rate_unit": "element/s"}, "5.00 Telement/s")):
-        assert peers.compact_table(load([ours | declared]).peers).rows[0][2] == text
+        assert peers.readme_tables(load([ours | declared]).peers)[0].rows[0][2] == text
 
 
 def test_a_machine_that_ran_another_size_is_not_left_out(load, find):

@@ -16,6 +16,7 @@ from offlab.figures.axes import FEWEST_FOR_LINE
 from offlab.report import document, health, outline, results
 from offlab.report.document import Bullets, Paragraph, Picture, Table
 
+STORED = Path(__file__).parents[2] / "analysis" / "records"
 LARGE = 2**28  # 1.35 ms, at 79% of the memory roof
 
 
@@ -105,13 +106,13 @@ def test_one_point_must_be_well_off_to_make_a_card_slow(report, slowness, health
 
 
 def test_real_records_of_another_h100_are_judged_by_the_published_ones(tmp_path, capsys):
-    stored = health.PUBLISHED.resolve().parent / "compilers" / "clang-19.jsonl"
+    stored = STORED / "compilers" / "clang-19.jsonl"
     assert main(["report", str(stored), "--out", str(tmp_path)]) == 0
     assert re.search(r"^Healthy\. .* (9\d|10\d)(\.\d)?%", capsys.readouterr().out, re.MULTILINE)
 
 
 def test_the_published_records_are_not_judged_by_themselves():
-    found = results.load([health.PUBLISHED])
+    found = results.load(health.PUBLISHED)
     assert health.reference([], found).records == []
 
 
@@ -219,7 +220,7 @@ def test_the_line_with_copies_has_no_run_that_copied_otherwise(report):
 
 @pytest.fixture(scope="module")
 def published():
-    found = results.load([health.PUBLISHED])
+    found = results.load(health.PUBLISHED)
     return list(outline.blocks(found, outline.find(found)))
 
 
@@ -235,7 +236,7 @@ def test_the_published_page_says_nothing_that_teaches_nothing(published):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_any_few_of_the_published_records_give_every_workload_a_section(report, seed):
-    stored = records.stream([health.PUBLISHED], keep_text=True)
+    stored = records.stream(health.PUBLISHED, keep_text=True)
     lines = [r.text for r in stored if not (r.is_profile or r.ceiling or '"peer"' in r.text)]
     chosen = list(map(json.loads, random.Random(seed).sample(lines, 2**seed)))
     headings = {block.text for block in report(chosen) if isinstance(block, document.Heading)}
@@ -253,7 +254,7 @@ def test_the_roofline_has_a_label_a_workload_and_no_integer_work(published):
 def test_the_quick_study_meets_the_published_records_in_every_workload():
     """Otherwise the first screen of `make run` would have no mark beside that workload."""
     study = tomllib.loads((Path(offlab.__file__).parent / "jobs/studies/quick.toml").read_text())
-    known = {(r.workload, r.size, r.steps) for r in records.read([health.PUBLISHED / "h100"])}
+    known = {(r.workload, r.size, r.steps) for r in records.read([STORED / "h100"])}
     host, met = program.find("host"), set()
     for sweep in (sweep for sweep in study["sweep"] if sweep.get("on") == "gpu"):
         given = {name: sweep[name] for name in ("size", "steps") if name in sweep}

@@ -1,4 +1,4 @@
-"""`offlab report` and `offlab publish`, as a user runs them."""
+"""`offlab report` and analysis/figures.py, as a user runs them."""
 
 import base64
 import errno
@@ -6,6 +6,7 @@ import html
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -24,7 +25,7 @@ from offlab.report import document, webpage
 from offlab.words import with_prefix
 
 FIGURE = re.compile(r"\]\(figures/([^)]+)\)")
-README = "# Mine\r\n<!-- peers -->\nold table\n<!-- /peers -->\nThe end.\n"
+README = "# Mine\n<!-- peers -->\nold table\n<!-- /peers -->\nThe end.\n"
 
 
 def write_report(folder, records, *options):
@@ -162,35 +163,38 @@ def test_a_full_disk_leaves_the_earlier_report(tmp_path, monkeypatch, capsys):
     assert contents(tmp_path / "out") == earlier
 
 
-def test_publishing_is_repeatable_and_removes_only_its_own_stale_figures(tmp_path):
-    (tmp_path / "README.md").write_bytes(README.encode())
-    records, figures = tmp_path / "analysis" / "records", tmp_path / "docs/results/figures"
-    made.write(records / "a" / "peers.jsonl", [made.peer()])
-    made.write(records / "b" / "peers.jsonl", [made.peer(ratio=1.5, card="Card B")])
-    dropped = made.write(records / "a" / "blocks.jsonl", made.block_sweep(workload="old"))
-    assert main(["publish", "--root", str(tmp_path)]) == 0
-    first = contents(tmp_path)
-    again = [sys.executable, "-m", "offlab", "publish", "--root", tmp_path]
-    subprocess.run(again, check=True, env=os.environ | {"PYTHONHASHSEED": "7", "TZ": "UTC-9"})
-    assert contents(tmp_path) == first
-    assert ".pdf" not in first[Path("docs/results/measurements.md")].decode()
-    readme = first[Path("README.md")].decode()
-    assert readme.startswith("# Mine\r\n<!-- peers -->\n\n|")
-    assert readme.endswith(
-        "| Rival | 388 Gflop/s | 1.25× | 1.50× | 78% of memory | 0.625× |\n\n" + README[-25:]
-    )
-
-    dropped.unlink()
+def test_a_new_report_removes_only_its_own_stale_figures(tmp_path):
+    assert write_report(tmp_path, made.block_sweep()) == 0
+    figures = tmp_path / "out" / "figures"
     (figures / "drawing.png").write_text("mine")
-    assert main(["publish", "--root", str(tmp_path)]) == 0
-    assert {file.stem for file in figures.iterdir()} == {"drawing", "peers", "phases"}
+    assert write_report(tmp_path, [made.run()]) == 0
+    assert {file.stem for file in figures.iterdir()} == {"drawing", "phases"}
 
 
-def test_publishing_needs_the_marks(tmp_path, capsys):
+@pytest.fixture
+def figures_script(tmp_path):
+    """Runs a copy of analysis/figures.py on a few made-up records, and gives its exit status."""
+    for name in ("gprof", "h200", "xeon", "pieces", "compilers"):
+        made.write(tmp_path / "analysis/records" / name / "r.jsonl", [made.run(on="host")])
+    made.write(tmp_path / "analysis/records/h100/r.jsonl", [made.peer()])
+    script = shutil.copy(Path(__file__).parents[2] / "analysis/figures.py", tmp_path / "analysis")
+    return lambda **variables: subprocess.call([sys.executable, script], env=os.environ | variables)
+
+
+def test_the_figures_script_gives_the_same_bytes_each_time(tmp_path, figures_script):
+    (tmp_path / "README.md").write_text(README)
+    assert figures_script() == 0
+    first = contents(tmp_path)
+    assert figures_script(PYTHONHASHSEED="7", TZ="UTC-9") == 0
+    assert contents(tmp_path) == first
+    readme = first[Path("README.md")].decode()
+    assert readme.startswith("# Mine\n<!-- peers -->\n\n|")
+    assert readme.endswith("| 388 Gflop/s | 1.25× | 78% of memory | 0.625× |\n\n" + README[-25:])
+
+
+def test_the_figures_script_leaves_a_page_without_its_marks(tmp_path, figures_script):
     (tmp_path / "README.md").write_text("<!-- peers -->\nprecious")
-    made.write(tmp_path / "analysis" / "records" / "a.jsonl", [made.peer()])
-    assert main(["publish", "--root", str(tmp_path)]) == 2
-    assert "<!-- /peers -->" in capsys.readouterr().err
+    assert figures_script() == 1
     assert (tmp_path / "README.md").read_text().endswith("precious")
 
 

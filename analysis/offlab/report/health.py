@@ -19,7 +19,7 @@ from offlab.report.ladders import Ladder
 from offlab.report.results import Results
 from offlab.words import counted, listed, percent
 
-PUBLISHED = Path(__file__).parents[1] / "published"
+PUBLISHED = sorted((Path(__file__).parents[1] / "published").iterdir())  # a folder for each card
 SHORTEST_JUDGED = 100e-6  # a shorter run says more of the host than of the card
 WORST_SOUND_POINT = 0.85  # of the reference's speed; a power limit alone moves one by up to a tenth
 
@@ -52,7 +52,7 @@ def reference(paths: Sequence[Path], results: Results) -> Reference:
     own = {(record.date, record.device) for record in results.records}
     found = [
         record
-        for record in records.passed(builds.of_records(records.read(paths or [PUBLISHED])).current)
+        for record in records.passed(builds.of_records(records.read(paths or PUBLISHED)).current)
         if record.device.kind == "gpu" and record.seconds and not record.is_profile
         if (record.date, record.device) not in own and not record.in_pieces
     ]

@@ -135,7 +135,7 @@ def _peers_section(results: Results) -> Iterator[Block]:
         if drawn:
             name = "peers" if kind == "GPU" else f"peers-{kind}"
             yield Picture(name, f"Our speed over each peer's, on the {kind}.", peers_figure(points))
-        yield from folded(f"Times, goals and more rows, on the {kind}", _peer_tables(points, drawn))
+        yield from folded(f"Times and more rows, on the {kind}", _peer_tables(points, drawn))
 
 
 def _workloads_section(results: Results, machines: dict[Machine, list[Ladder]]) -> Iterator[Block]:

@@ -1,10 +1,11 @@
 """Our speed beside the peers', from the records of `offlab peers`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from offlab.model.roofs import roof_label
 from offlab.records.machines import Machine, order
 from offlab.records.peer_rows import (
+    COMPILED,
     by_peer_kind,
     compared,
     is_small,
@@ -15,7 +16,6 @@ from offlab.records.peer_rows import (
     ratio_text,
     rows_of,
     standard_ratio,
-    whole_runs,
 )
 from offlab.records.points import GPU, Point
 from offlab.records.selection import group
@@ -42,10 +42,6 @@ def by_kind(results: Results) -> dict[str, list[Point]]:
     return group(ranked, lambda point: point.place.kind)
 
 
-def meets_goal(point: Point) -> bool:
-    return (ratio(point) or 0) >= (peer(point).goal or 0)
-
-
 def _full_row(point: Point) -> list[str]:
     found, alone = peer(point), standard_ratio(point)
     standard, roof, odd = found.standard, found.ceiling, found.odd
@@ -54,11 +50,10 @@ def _full_row(point: Point) -> list[str]:
         found.row,
         NOTHING if point.record.ceiling else size_text(point.size),
         point.machine.name,
-        found.name + form + "‡" * (found.agrees is None),
+        found.name + form + ("‡" if found.agrees is None else ""),
         duration(found.seconds),
         duration(compared(point).seconds),
         ratio_text(point),
-        f"{found.goal:g}, {'met' if meets_goal(point) else 'missed'}" if found.goal else NOTHING,
         f"{times(alone)} {standard.variant}" if standard and alone else NOTHING,
         f"{percent(roof.share)} of {roof_label(roof.name)}" if roof and roof.share else NOTHING,
         f"{percent(odd.kept)} at {odd.size:,}" if odd and odd.kept else NOTHING,
@@ -67,7 +62,7 @@ def _full_row(point: Point) -> list[str]:
 
 
 def full_table(points: list[Point]) -> Table:
-    header = ["row", "size", "machine", "peer", "its time", "ours", "ratio", "goal", "standard"]
+    header = ["row", "size", "machine", "peer", "its time", "ours", "ratio", "standard"]
     rows = [_full_row(point) for row in rows_of(points).values() for point in row]
     return without_empty_columns([*header, "ceiling", "odd size", "our better algorithm"], rows)
 
@@ -101,39 +96,72 @@ def _limit_text(points: list[Point]) -> str:
     return f"{shares} of {roofs}" if points else NOTHING
 
 
-def _line(name: str, points: list[Point], machines: list[Machine]) -> list[str]:
-    on = {each: [point for point in points if point.machine == each] for each in machines}
-    first = on[machines[0]]
-    if is_small(points[0]):
-        sizes = _range(points, lambda point: point.size, lambda point: size_text(point.size))
-        name = f"{name.partition(' ')[2]}, {sizes}"
-    return [
-        name,
-        listed(peer(point).name for point in points),
-        _range(first, lambda point: compared(point).rate, rate_text),
-        *(_range(on[each], ratio, ratio_text) for each in machines),
-        _limit_text(first),
-        _range(first, standard_ratio, lambda point: times(standard_ratio(point))),
-        listed(filter(None, (peer(point).advantage for point in points))) or NOTHING,
-    ]
+def _standard_share(point: Point) -> float | None:
+    """The limit is the tuned variant's, so that the two shares compare as the speeds do."""
+    share, ours, standard = _share(point), ratio(point), standard_ratio(point)
+    return share * standard / ours if share and ours and standard else None
 
 
-def compact_table(points: list[Point], against: str = "peers") -> Table:
-    """For a README: a column of ratios for each card; the other columns are the first card's."""
-    points = whole_runs(points)
-    machines = sorted({point.machine for point in points}, key=order)
-    card = machines[0].name
+def _lines(points: list[Point], machines: list[Machine]) -> Iterator[tuple[str, list[list[Point]]]]:
+    """The name of each line of a README's table, and its points on each machine."""
+    for name, line in group(points, _line_name).items():
+        if is_small(line[0]):
+            sizes = _range(line, lambda point: point.size, lambda point: size_text(point.size))
+            name = f"{name.partition(' ')[2]}, {sizes}"
+        yield name, [[point for point in line if point.machine == each] for each in machines]
+
+
+def _rates_text(points: list[Point]) -> str:
+    return _range(points, lambda point: compared(point).rate, rate_text)
+
+
+def _ratios_table(points: list[Point], machines: list[Machine], against: str) -> Table:
     header = [
-        *(f"against {against}", "peer", f"our rate, {card}"),
+        *(f"against {against}", "peer", f"our rate, {machines[0].name}"),
         *(f"ours ÷ peer, {machine.name}" for machine in machines),
-        *("share of the hardware's limit", "standard OpenMP only", "our better algorithm"),
+        *("share of the hardware's limit", "standard OpenMP only"),
     ]
-    lines = group(points, _line_name).items()
-    return without_empty_columns(header, [_line(name, each, machines) for name, each in lines])
+    rows = [
+        [
+            name,
+            listed(peer(point).name for found in on for point in found),
+            _rates_text(on[0]),
+            *(_range(found, ratio, ratio_text) for found in on),
+            _limit_text(on[0]),
+            _range(on[0], standard_ratio, lambda point: times(standard_ratio(point))),
+        ]
+        for name, on in _lines(points, machines)
+    ]
+    return without_empty_columns(header, rows)
+
+
+def _shares_table(points: list[Point], machines: list[Machine]) -> Table:
+    header = [
+        *("with no vendor library", f"our rate, {machines[0].name}"),
+        *(f"share of the hardware's limit, {machine.name}" for machine in machines),
+        "share with standard OpenMP only",
+    ]
+    rows = [
+        [
+            name,
+            _rates_text(on[0]),
+            *map(_limit_text, on),
+            _range(on[0], _standard_share, lambda point: percent(_standard_share(point))),
+        ]
+        for name, on in _lines(points, machines)
+    ]
+    return without_empty_columns(header, rows)
 
 
 def readme_tables(points: list[Point]) -> list[Table]:
-    return [compact_table(each, kind_title(kind)) for kind, each in by_peer_kind(points).items()]
+    """A ratio over compiled Python shows the algorithm, not the code, so those rows give none."""
+    machines = sorted({point.machine for point in points}, key=order)
+    return [
+        _shares_table(found, machines)
+        if kind == COMPILED
+        else _ratios_table(found, machines, kind_title(kind))
+        for kind, found in by_peer_kind(points).items()
+    ]
 
 
 def _against_kind(kind: str, points: list[Point]) -> str | None:
@@ -150,10 +178,6 @@ def _against_kind(kind: str, points: list[Point]) -> str | None:
 
 def _machine_summary(points: list[Point]) -> str:
     parts = [text for each in by_peer_kind(points).items() if (text := _against_kind(*each))]
-    if aimed := [point for point in points if peer(point).goal]:
-        missed = [peer(point).row for point in aimed if not meets_goal(point)]
-        parts.append(f"{len(aimed) - len(missed)} of {len(aimed)} goals met")
-        parts += [f"missed: {listed(missed)}"] * bool(missed)
     if wrong := [peer(point).row for point in points if peer(point).agrees is False]:
         parts.append(f"results disagree: {listed(wrong)}")
     return f"{points[0].machine.name}: {'; '.join(parts) or 'no ratio'}."

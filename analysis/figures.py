@@ -1,0 +1,53 @@
+"""Regenerates the published pages, figures and tables from the records in analysis/records/.
+
+`make figures` runs it, and it needs no GPU. For results of your own, copy it and change main().
+"""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from offlab.files import write_text
+from offlab.report import outline, output, peers, results
+from offlab.report.document import Table, table_markdown
+from offlab.report.findings.compilers import compilers
+from offlab.words import SAMPLED, SAMPLED_LEGEND
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = ROOT / "docs" / "results"
+
+
+def load(*sets: str) -> results.Results:
+    return results.load([ROOT / "analysis" / "records" / name for name in sets])
+
+
+def replace_tables(page: Path, mark: str, tables: Iterable[Table]) -> None:
+    """Replaces what stands between <!-- MARK --> and <!-- /MARK -->."""
+    opening, closing = f"<!-- {mark} -->", f"<!-- /{mark} -->"
+    before, _, rest = page.read_text(encoding="utf-8").partition(opening)
+    _, closed, after = rest.partition(closing)
+    if not closed:
+        sys.exit(f"{page}: needs the lines {opening} and {closing}, in that order")
+    text = "\n\n".join(map(table_markdown, tables))
+    if SAMPLED in text:
+        text += f"\n\n{SAMPLED_LEGEND}"
+    write_text(page, f"{before}{opening}\n\n{text}\n\n{closing}{after}")
+
+
+def main() -> None:
+    # Each figure's PDF is made too. Git does not keep those, so the pages do not link to them.
+    studies = load("gprof", "h100", "h200", "xeon")
+    report = outline.blocks(studies, outline.find(studies))
+    output.write_markdown(report, PAGES / "measurements.md", link_pdfs=False)
+    replace_tables(ROOT / "README.md", "peers", peers.readme_tables(peers.by_kind(studies)["GPU"]))
+
+    pieces = outline.pieces_alone(load("pieces"))
+    output.write_markdown(pieces, PAGES / "pieces.md", link_pdfs=False)
+
+    by_compiler = compilers(load("compilers"))
+    if by_compiler and by_compiler.table:
+        replace_tables(PAGES / "compilers.md", "compilers", [by_compiler.table])
+
+
+if __name__ == "__main__":
+    main()
