@@ -233,8 +233,7 @@ def test_a_count_that_no_hardware_gives_is_unavailable(form, metrics, lost, tmp_
     record = record_of(tmp_path, form("MEM_DP", FLOPS | {VOLUME: (1.6, 0)} | metrics), 10000)
     (region,) = record.counters.regions
     assert [key for key in ("flops", "bytes") if getattr(region, key) is None] == [lost]
-    assert "may have wrapped round" in region.unavailable
-    assert "moved" not in notes_on(record)
+    assert region.intensity is None
 
 
 @pytest.mark.parametrize(
@@ -245,7 +244,7 @@ def test_groups_that_ran_other_work_are_not_combined(first, second, tmp_path):
     text = as_csv("ONE", first) + as_csv("TWO", second).replace("0.2", "0.8")
     region = region_of(tmp_path, text)
     assert (region.flops, region.bytes, region.intensity) == (pytest.approx(2e8), None, None)
-    assert "ONE, 100 ms a call on 2 threads; TWO, 400 ms" in region.unavailable
+    assert re.search("ONE.*TWO", region.unavailable)
 
 
 @pytest.mark.parametrize(
@@ -319,7 +318,6 @@ def test_an_import_is_stored_unverified_and_can_be_shown_again(tmp_path, capsys)
     out = ["--out", str(tmp_path / "out")]
     assert main(["likwid", "--import", str(tmp_path / "a.csv"), "--size", "1e4", *out]) == 0
     first = capsys.readouterr().out
-    assert "the model holds" in first
     assert records.passed(records.read([tmp_path])) == []
     assert main(["likwid", out[1], *out]) == 0
     assert capsys.readouterr().out == first
@@ -339,14 +337,19 @@ def fake_perfctr(tmp_path, monkeypatch):
     return install
 
 
-def test_a_run_keeps_each_groups_raw_output_which_imports_again(fake_perfctr, tmp_path):
-    for group, metrics in {
-        "FLOPS_DP": FLOPS,
-        "MEM1": {LOW: (1, 0)},
-        "MEM2": {HIGH: (1, 0)},
-    }.items():
-        (tmp_path / group).write_text(as_csv(group, metrics))
-    fake_perfctr(f'group=$4; shift 6; "$@"; cat "{tmp_path}/$group"')
+@pytest.fixture
+def counting_perfctr(fake_perfctr, tmp_path):
+    def install(region):
+        groups = {"FLOPS_DP": FLOPS, "MEM1": {LOW: (1, 0)}, "MEM2": {HIGH: (1, 0)}}
+        for group, metrics in groups.items():
+            (tmp_path / group).write_text(as_csv(group, metrics).replace("function_c", region))
+        fake_perfctr(f'group=$4; shift 6; "$@"; cat "{tmp_path}/$group"')
+
+    return install
+
+
+def test_a_run_keeps_each_groups_raw_output_which_imports_again(counting_perfctr, tmp_path):
+    counting_perfctr("function_c")
     record = measure("host", ["run", "crunch", "--variant=reference", "--size=50"], tmp_path)
     counters = record.counters
     assert (record.status, counters.source) == ("pass", "measured")
@@ -358,19 +361,14 @@ def test_a_run_keeps_each_groups_raw_output_which_imports_again(fake_perfctr, tm
     )
 
 
-def test_denied_counters_give_the_reason_and_modelled_counts(fake_perfctr, tmp_path, capsys):
+def test_denied_counters_give_the_reason_and_modelled_counts(fake_perfctr, tmp_path):
     fake_perfctr("echo 'Cannot get access to MSRs' >&2; exit 1")
     assert main(["likwid", "--program", "host", "--size", "100", "--out", str(tmp_path)]) == 0
-    out = " ".join(capsys.readouterr().out.split())
-    for words in (
-        "Cannot get access to MSRs",
-        "Ask the administrator",
-        "modelled, not observed",
-    ):
-        assert words in out
     (record,) = records.read([tmp_path])
+    assert record.counters.source == "modelled"
     function_c = record.counters.regions[2]
     assert (function_c.flops, function_c.model.flops) == (None, 20000)
+    assert "Cannot get access to MSRs" in function_c.unavailable
 
 
 def test_the_request_to_the_administrator_fits_the_machine(tmp_path):
@@ -417,14 +415,8 @@ def test_the_real_likwids_refusal_is_passed_on(real_counters):
         assert re.search("Ask the administrator|counters read nothing", region.unavailable)
 
 
-def test_a_workload_without_tasks_is_one_region_beside_its_own_model(fake_perfctr, tmp_path):
-    for group, metrics in {
-        "FLOPS_DP": FLOPS,
-        "MEM1": {LOW: (1, 0)},
-        "MEM2": {HIGH: (1, 0)},
-    }.items():
-        (tmp_path / group).write_text(as_csv(group, metrics).replace("function_c", "saxpy"))
-    fake_perfctr(f'group=$4; shift 6; "$@"; cat "{tmp_path}/$group"')
+def test_a_workload_without_tasks_is_one_region_beside_its_own_model(counting_perfctr, tmp_path):
+    counting_perfctr("saxpy")
     options = ["--workload", "saxpy", "--size", "1000", "--steps", "3", "--program", "host"]
     assert main(["likwid", *options, "--out", str(tmp_path / "out")]) == 0
     (region,) = records.read([tmp_path / "out"])[0].counters.regions

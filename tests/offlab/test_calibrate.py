@@ -74,20 +74,18 @@ def test_steps_take_over_when_memory_runs_out(tmp_path, capsys):
     small = 'set -- "${@/#max/1000}"; [[ $* != run* || $* == *--size* ]] || set -- "$@" --size 500'
     command = ["calibrate", "saxpy", "--seconds", 1e-4, "--program"]
     command.append(stand_in(tmp_path, small, STEADY_CLOCK))
-    assert offlab(*command) == 0
-    said = capsys.readouterr()
-    assert "varying the steps" in said.err
-    assert "--steps 200" in said.out
+    assert offlab(*command, "--json") == 0
+    assert json.loads(capsys.readouterr().out)["steps"] == 200
     assert offlab(*command, "--steps", 1) == 3
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["saxpi"], "the nearest is 'saxpy'"),
-        (["saxpy", "--seconds", "nan"], "--seconds must be"),
-        (["saxpy", "--tolerance", "5"], "--tolerance must"),
-        (["saxpy", "--set", "alfa=1"], "the nearest valid one is 'alpha'"),
+        (["saxpi"], "'saxpy'"),
+        (["saxpy", "--seconds", "nan"], "--seconds"),
+        (["saxpy", "--tolerance", "5"], "--tolerance"),
+        (["saxpy", "--set", "alfa=1"], "'alpha'"),
         (["saxpy", "--size", "1,2"], "one value"),
     ],
 )

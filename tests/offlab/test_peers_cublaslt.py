@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from offlab.errors import MachineError
-from offlab.run.peers.contest import Contest
 from offlab.run.peers.cublaslt import CublasLt, Product
 from offlab.run.peers.problem import Problem, Uniform
+from offlab.run.peers.timing import FormSearch
 
 N = 24
 SHAPES = [(dtype, layout) for dtype in ("float64", "float32") for layout in ("NN", "TN", "NT")]
@@ -72,6 +72,6 @@ def test_an_algorithm_that_refuses_idles_or_rounds_to_tf32_is_left_out(
 
     monkeypatch.setattr(torch_matmul, "cublaslt", lambda device: mock)
     forms = torch_matmul.matmul(Problem(N, inputs=dict.fromkeys("AB", Uniform((N, N), dtype))))
-    tried = Contest(1, 0.001).outcome(forms).forms
+    tried = FormSearch(1, 0.001).outcome(forms).forms
     assert {name for name in tried if forms[name]().peer == "cuBLASLt"} == right
     assert {forms[name]().peer for name in tried} == {"cuBLASLt", own_name}

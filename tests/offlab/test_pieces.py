@@ -44,7 +44,8 @@ def test_without_mpi_the_rest_of_a_study_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("OFFBENCH_MPI", str(tmp_path / "none.so"))
     study = write_study(tmp_path, {"size": 40, "ranks": [2, 4]}, {"size": 40})
     assert offlab("run", study, "--program", "host", "--out", tmp_path) == 0
-    assert "2 points over ranks not run, as there is no MPI build" in capsys.readouterr().out
+    assert [record.ranks for record in records.read([tmp_path])] == [None]
+    assert "make mpi" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("ranks", [0, 1.5, "2", True, []])

@@ -130,7 +130,7 @@ def test_a_cancelled_task_is_missing_and_only_it_runs_again(
     wait_until(lambda: sizes_in(out) == [100, 200, 300])
     assert status_of(capsys, out) == {"points": 5, "done": 3, "running": 2}
     submit(study)
-    assert "3 done, 2 in the queue, 0 to submit" in capsys.readouterr().out
+    assert len(list(out.rglob("*.sbatch"))) == 1
 
     slurm.cancel_all()
     flag.unlink()

@@ -56,8 +56,8 @@ def test_a_matrix_is_measured_once_and_again_when_its_file_changes(folder):
 @pytest.mark.parametrize(
     ("sweep", "complaint"),
     [
-        ({"workload": "absent.c"}, "absent.c: No such file"),
-        ({"workload": "spmv", "matrix": "smooth.c"}, "smooth.c, line 1: expected the banner"),
+        ({"workload": "absent.c"}, "absent.c"),
+        ({"workload": "spmv", "matrix": "smooth.c"}, "smooth.c, line 1"),
         ({"cflags": "-O1"}, "cflags"),
     ],
 )

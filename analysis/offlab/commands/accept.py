@@ -107,13 +107,9 @@ def through_scheduler(args: argparse.Namespace) -> int:
         except MachineError as error:  # a node that is down must not keep the rest from their jobs
             warn(f"{name}: {error}")
             refused += 1
-    verdicts = [
-        "offlab",
-        "fleet",
-        script.parent,
-        *["--against"] * bool(args.against),
-        *args.against,
-    ]
+    verdicts = ["offlab", "fleet", script.parent]
+    if args.against:
+        verdicts += ["--against", *args.against]
     print(f"Submitted {counted(len(names) - refused, 'job')}, one for each node.")
     print(f"When they have ended: {shlex.join(map(str, verdicts))}")
     return 3 if refused else 0

@@ -60,7 +60,7 @@ def show(record: Record, stem: Path) -> None:
     if not (counters := record.counters):
         return
     groups = f" from {', '.join(counters.groups)}" if counters.groups else ""
-    where = record.device.name + f", N = {record.size:,}" * bool(record.size)
+    where = f"{record.device.name}, N = {record.size:,}" if record.size else record.device.name
     print(f"{where}: {counters.source} counts{groups}, for one call of each region\n")
     rows = [row for region in counters.regions for row in table_rows(region)]
     headers = ("region", "time", "counts", "flops", "memory traffic", "flop/byte")
@@ -78,10 +78,7 @@ def show_stored(args: argparse.Namespace) -> int:
     if not found:
         raise UsageError("no record holds counters; make some with `offlab likwid`")
     for number, record in enumerate(found, 1):
-        show(
-            record,
-            args.out / (f"intensity-{number}" if len(found) > 1 else "intensity"),
-        )
+        show(record, args.out / (f"intensity-{number}" if len(found) > 1 else "intensity"))
     return 0
 
 
@@ -96,9 +93,10 @@ def main(args: argparse.Namespace) -> int:
         record = likwid_records.imported(args.files, args.size, offbench)
     else:
         run = [*_arguments.run_of_workload(args), f"--repeats={args.repeats}"]
-        run += [f"--size={args.size}"] * bool(args.size) + ["--threads=1"] * (
-            args.variant != "reference"
-        )
+        if args.size:
+            run.append(f"--size={args.size}")
+        if args.variant != "reference":
+            run.append("--threads=1")
         record = likwid_records.measure(args.program, run, args.out)
     records.append(args.out / "records.jsonl", record)
     show(record, args.out / "intensity")

@@ -84,7 +84,7 @@ def compare_all(comparer: Comparer, chosen: list[rows.Row], out: Path | None) ->
             print(f"{row.name}: passed over, because {error}", file=sys.stderr)
             continue
         except Exception as error:  # a library may raise anything, and the next row may work
-            comparer.complain(row, "no comparison", error)
+            comparer.report_failure(row, "no comparison", error)
             continue
         if out:
             records.append(out, record)

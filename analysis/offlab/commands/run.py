@@ -15,10 +15,16 @@ from offlab.commands import _arguments
 from offlab.records import Record
 from offlab.records.selection import group
 from offlab.run.studies import plan, shipped, target
-from offlab.run.studies.logbook import Logbook, histories, runs_in, settled, tally
 from offlab.run.studies.plan import Plan
 from offlab.run.studies.points import Point, describe, points_of, remaining
 from offlab.run.studies.runner import Runner
+from offlab.run.studies.study_folder import (
+    StudyFolder,
+    count_statuses,
+    done_points,
+    histories,
+    runs_in,
+)
 from offlab.run.studies.target import Target
 from offlab.words import counted, listed
 
@@ -45,16 +51,16 @@ def main(args: argparse.Namespace) -> int:
     print(introduction(here), flush=True)
     statuses = set()
     for each in plans:
-        logbook = Logbook(args.out / each.study, here.name)
+        study_folder = StudyFolder(args.out / each.study, here.name)
         for sentence in each.not_run:
             print(f"{each.study}: {sentence}", flush=True)
         if args.dry_run:
-            list_points(each, logbook, args)
+            list_points(each, study_folder, args)
         elif not each.batches:
             statuses.add(3)
         else:
-            with logbook.held():
-                statuses.add(measure(each, here, logbook, args))
+            with study_folder.locked():
+                statuses.add(measure(each, here, study_folder, args))
     return min(statuses - {0}, default=0)
 
 
@@ -67,12 +73,12 @@ def introduction(here: Target) -> str:
 
 
 def finished(known: dict[Point, list[Record]], runs: int, retry_skipped: bool) -> set[Point]:
-    done = settled({point: found[-1] for point, found in known.items()}, retry_skipped)
+    done = done_points({point: found[-1] for point, found in known.items()}, retry_skipped)
     return {p for p in done if known[p][-1].status == "skipped" or runs_in(known[p]) >= runs}
 
 
-def list_points(study: Plan, logbook: Logbook, args: argparse.Namespace) -> None:
-    done = finished(histories(logbook.records(), study.batches), args.runs, args.retry_skipped)
+def list_points(study: Plan, study_folder: StudyFolder, args: argparse.Namespace) -> None:
+    done = finished(histories(study_folder.records(), study.batches), args.runs, args.retry_skipped)
     for batch in study.batches:
         for single in batch.one_by_one():
             print(f"  {'done  ' if single.points()[0] in done else 'to run'}  {describe(single)}")
@@ -101,13 +107,13 @@ def explain_earlier_records(study: Plan, here: Target, stored: list[Record]) -> 
         )
 
 
-def measure(study: Plan, here: Target, logbook: Logbook, args: argparse.Namespace) -> int:
+def measure(study: Plan, here: Target, study_folder: StudyFolder, args: argparse.Namespace) -> int:
     start = time.monotonic()
-    logbook.save_plan(study.batches)
-    stored = logbook.records()
+    study_folder.save_plan(study.batches)
+    stored = study_folder.records()
     explain_earlier_records(study, here, stored)
     known = histories(stored, study.batches)
-    runner = Runner(here, logbook, study.study)
+    runner = Runner(here, study_folder, study.study)
     # Whole rounds, so that a point's runs lie minutes apart and show the drift over that time.
     given_up: set[Point] = set()
     for _ in range(args.runs):
@@ -119,11 +125,11 @@ def measure(study: Plan, here: Target, logbook: Logbook, args: argparse.Namespac
         passed = {point for point, history in found.items() if history[-1].status == "pass"}
         given_up |= set(points_of(todo)) - passed
     points = points_of(study.batches)
-    counts = tally(points, {point: history[-1] for point, history in known.items()})
+    counts = count_statuses(points, {point: history[-1] for point, history in known.items()})
     outcome = ", ".join(f"{counts[key]} {word}" for key, word in OUTCOMES.items() if counts[key])
     print(
         f"{study.study}: {counted(len(points))}: {outcome}; {len(runner.measured)} measured now, "
-        f"in {time.monotonic() - start:.1f} s; records in {logbook.folder}",
+        f"in {time.monotonic() - start:.1f} s; records in {study_folder.root}",
         flush=True,
     )
     return 1 if counts["fail"] else 3 if counts["missing"] or runner.lost else 0

@@ -20,8 +20,8 @@ from offlab.commands import _arguments
 from offlab.errors import MachineError, UsageError, warn
 from offlab.run.clusters import jobs
 from offlab.run.clusters.schedulers import Address, Queue
-from offlab.run.studies.logbook import Logbook, load_batches
 from offlab.run.studies.points import describe
+from offlab.run.studies.study_folder import StudyFolder, load_batches
 
 STATES = ("done", "skipped", "failed", "running", "queued", "missing")
 OF_RECORD = {"pass": "done", "skipped": "skipped", "fail": "failed"}
@@ -107,12 +107,12 @@ def plan_files(out: Path, studies: list[str]) -> list[Path]:
 
 def progress(plan_file: Path, queue_of: Callable[[Address], Queue]) -> Progress:
     batches, (machine,) = load_batches(plan_file, "machine")
-    logbook = Logbook(plan_file.parent, machine)
-    otherwise = "running" if logbook.is_held() else "missing"
-    waiting = jobs.in_queue(logbook, queue_of)
-    states = {point: OF_RECORD[r.status] for point, r in logbook.latest(batches).items()}
+    study_folder = StudyFolder(plan_file.parent, machine)
+    otherwise = "running" if study_folder.is_locked() else "missing"
+    waiting = jobs.in_queue(study_folder, queue_of)
+    states = {point: OF_RECORD[r.status] for point, r in study_folder.latest(batches).items()}
     # A failed point that was submitted again is on its way.
     states |= {p: state for p, state in waiting.items() if states.get(p, "failed") == "failed"}
     singles = (single for batch in batches for single in batch.one_by_one())
     points = [(states.get(single.points()[0], otherwise), describe(single)) for single in singles]
-    return Progress(plan_file.parent.name, machine, points, jobs.warnings_in_logs(logbook))
+    return Progress(plan_file.parent.name, machine, points, jobs.warnings_in_logs(study_folder))

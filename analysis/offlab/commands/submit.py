@@ -18,9 +18,9 @@ from offlab.records.selection import group
 from offlab.run.clusters import jobs, nodes, schedulers, site
 from offlab.run.clusters.site import Site
 from offlab.run.studies import plan, shipped
-from offlab.run.studies.logbook import Logbook, settled
 from offlab.run.studies.plan import Plan
 from offlab.run.studies.points import Batch, points_of, remaining
+from offlab.run.studies.study_folder import StudyFolder, done_points
 from offlab.run.studies.target import Target
 from offlab.words import counted
 
@@ -55,18 +55,18 @@ def main(args: argparse.Namespace) -> int:
     for study in plans:
         for sentence in study.not_run:
             print(f"{study.study}: {sentence}")
-        logbook = Logbook(args.out / study.study, target.name)
-        with jobs.submitting(logbook):
-            if missing := find_missing(study, logbook, args.retry_skipped):
-                folder = jobs.next_folder(logbook.path())
+        study_folder = StudyFolder(args.out / study.study, target.name)
+        with jobs.submitting(study_folder):
+            if missing := find_missing(study, study_folder, args.retry_skipped):
+                folder = jobs.next_folder(study_folder.path())
                 send(study.study, missing, profile, target, folder, args.dry_run)
     return 0 if all(study.batches for study in plans) else 3
 
 
-def find_missing(study: Plan, logbook: Logbook, retry_skipped: bool) -> list[Batch]:
-    waiting = jobs.in_queue(logbook, functools.cache(jobs.queue_at))
-    done = settled(logbook.latest(study.batches), retry_skipped)
-    logbook.save_plan(study.batches)
+def find_missing(study: Plan, study_folder: StudyFolder, retry_skipped: bool) -> list[Batch]:
+    waiting = jobs.in_queue(study_folder, functools.cache(jobs.queue_at))
+    done = done_points(study_folder.latest(study.batches), retry_skipped)
+    study_folder.save_plan(study.batches)
     points = set(points_of(study.batches))
     missing = points - done - set(waiting)
     print(

@@ -67,7 +67,7 @@ def _some(part: Repeat, whole: Operations, noun: str) -> str:
 
 def _since(transfer: Transfer) -> str:
     elsewhere = transfer.earlier_line not in (None, transfer.line)
-    return f" at line {transfer.earlier_line}" * elsewhere
+    return f" at line {transfer.earlier_line}" if elsewhere else ""
 
 
 def _upload_advice(mapping: Mapping, up: Transfer) -> str:

@@ -53,9 +53,8 @@ def _ending(profile: Profile, logs: list[Log]) -> Iterator[str]:
         inside = (place_of(t) for log in cut for t in log.tallies.values() if t.unfinished)
         places = listed(place_text(*place) for place in inside)
         who = "It" if len(logs) == 1 else f"{len(cut):,} of the {len(logs):,} processes"
-        yield f"{who} did not reach its end, so this is what was gathered until then." + (
-            f" It was inside the construct at {places}." * bool(places)
-        )
+        where = f" It was inside the construct at {places}." if places else ""
+        yield f"{who} did not reach its end, so this is what was gathered until then.{where}"
 
 
 def _gaps(profile: Profile, logs: list[Log]) -> Iterator[str]:

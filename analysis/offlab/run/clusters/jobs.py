@@ -19,8 +19,8 @@ from offlab.records.record import CEILINGS
 from offlab.run.clusters.schedulers import SCHEDULERS, Address, Queue, this_user, with_gpus
 from offlab.run.clusters.site import Part, Site
 from offlab.run.studies import shipped
-from offlab.run.studies.logbook import Logbook, file_name, load_batches, save_batches
 from offlab.run.studies.points import Batch, Point, labels
+from offlab.run.studies.study_folder import StudyFolder, file_name, load_batches, save_batches
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(shipped.JOBS / "templates"),
@@ -33,16 +33,16 @@ WARNING = "offlab: warning: "  # begins a line of a task's log that `offlab stat
 
 
 @contextmanager
-def submitting(logbook: Logbook) -> Iterator[None]:
+def submitting(study_folder: StudyFolder) -> Iterator[None]:
     """Many cluster file systems have no locks, or keep them to one node; a marker works on all."""
-    marker = logbook.path(".submitting")
-    with logbook.held():
+    marker = study_folder.path(".submitting")
+    with study_folder.locked():
         try:
             marker.touch(exist_ok=False)
         except FileExistsError:
             raise UsageError(
-                f"{logbook.folder}: another offlab is submitting this study; if none is, one was "
-                f"killed: remove {marker}"
+                f"{study_folder.root}: another offlab is submitting this study; if none is, one "
+                f"was killed: remove {marker}"
             ) from None
         try:
             yield
@@ -119,7 +119,7 @@ def write(
             labels=labels(study, site.name),
             has_ceilings=any(batch.workload == CEILINGS for batch in batches),
         )
-    settings = {key: os.environ.get(key) for key in SCHEDULERS[site.scheduler].steering}
+    settings = {key: os.environ.get(key) for key in SCHEDULERS[site.scheduler].queue_variables}
     save_batches(
         folder / f"{stem}.tasks", batches,
         name=name, scheduler=site.scheduler, tasks=count, user=this_user(), settings=settings,
@@ -131,7 +131,7 @@ def address_of(tasks_file: Path, script: Path, scheduler: str) -> Address:
     """As it was when the array was written, whatever this shell has set."""
     saved = json.loads(tasks_file.read_text())
     then = saved.get("settings", os.environ)  # older jobs have neither this nor the user
-    settings = {key: then.get(key) for key in SCHEDULERS[scheduler].steering}
+    settings = {key: then.get(key) for key in SCHEDULERS[scheduler].queue_variables}
     clusters = SCHEDULERS[scheduler].clusters_of(script, settings)
     return Address(scheduler, saved.get("user", this_user()), clusters, tuple(settings.items()))
 
@@ -140,23 +140,23 @@ def queue_at(address: Address) -> Queue:
     return SCHEDULERS[address.scheduler].queue(address)
 
 
-def warnings_in_logs(logbook: Logbook) -> dict[str, Path]:
+def warnings_in_logs(study_folder: StudyFolder) -> dict[str, Path]:
     """What the tasks warned of, each with a log that has it."""
     return {
         line.removeprefix(WARNING): log
-        for log in sorted(logbook.path().glob("*/*.log"))
+        for log in sorted(study_folder.path().glob("*/*.log"))
         for line in log.read_text(errors="replace").splitlines()
         if line.startswith(WARNING)
     }
 
 
-def in_queue(logbook: Logbook, queue_of: Callable[[Address], Queue]) -> dict[Point, str]:
+def in_queue(study_folder: StudyFolder, queue_of: Callable[[Address], Queue]) -> dict[Point, str]:
     """The points of tasks that are "running" or "queued".
 
     Ask before reading the records: a task that ends in between is then never taken for lost.
     """
     states: dict[Point, str] = {}
-    for path in sorted(logbook.path().glob("*/*.tasks")):
+    for path in sorted(study_folder.path().glob("*/*.tasks")):
         batches, (name, scheduler, count) = load_batches(path, "name", "scheduler", "tasks")
         script = path.resolve().with_suffix(Path(SCHEDULERS[scheduler].templates[0]).suffixes[0])
         try:

@@ -14,7 +14,7 @@ from typing import ClassVar, NamedTuple
 from offlab.errors import MachineError, UsageError, warn
 from offlab.program import run_tool
 
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 TASK = re.compile(r"(?P<name>.*?) +(?P<number>\d+) +(?P<state>\w+)(?: (?P<script>.*))?")
 
 # A job's name or its script's path, and a task's number: "running" or "queued".
@@ -46,7 +46,7 @@ class Scheduler:
     queue_command: tuple[str, ...]  # given a user, prints a line like TASK for each task
     running: tuple[str, ...]
     ended: tuple[str, ...]
-    steering: tuple[str, ...]  # the variables that choose which queue a command reaches
+    queue_variables: tuple[str, ...]  # the variables that choose which queue a command reaches
     # Patterns for the lines of a site's request.
     line: str
     example: str
@@ -141,9 +141,9 @@ def _call(command: list[str], settings: Settings, folder: Path | None = None) ->
     unset = [f"-u{name}" for name, value in settings.items() if value is None]
     given = [f"{name}={value}" for name, value in settings.items() if value is not None]
     try:
-        done = run_tool(["/usr/bin/env", *unset, *given, *command], folder, PATIENCE_SECONDS)
+        done = run_tool(["/usr/bin/env", *unset, *given, *command], folder, TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
-        raise MachineError(f"{command[0]} gave no answer in {PATIENCE_SECONDS} s") from None
+        raise MachineError(f"{command[0]} gave no answer in {TIMEOUT_SECONDS} s") from None
     if done.returncode:
         raise MachineError(f"{command[0]} failed: {done.stderr.strip() or done.stdout.strip()}")
     return done.stdout
@@ -175,7 +175,7 @@ SCHEDULERS = {
         queue_command=("squeue", "--all", "--array", "-h", "--user={user}", "--format=%j %K %T %o"),
         running=("RUNNING", "COMPLETING"),
         ended=(),
-        steering=("SLURM_CONF", "SLURM_CONF_SERVER", *Slurm.CLUSTERS),
+        queue_variables=("SLURM_CONF", "SLURM_CONF_SERVER", *Slurm.CLUSTERS),
         line=r"-",
         example="--partition=gpu",
         reserved=r"(^|\s)(--(array|output|error|job-name|chdir|wrap)\b|-[aoeJD])",
@@ -190,7 +190,7 @@ SCHEDULERS = {
         queue_command=("condor_q", "{user}", "-autoformat", "JobBatchName", "ProcId", "JobStatus"),
         running=("2", "6"),  # running, and sending its output back
         ended=("3", "4"),  # removed, and completed
-        steering=("CONDOR_CONFIG", "_CONDOR_SCHEDD_HOST", "_CONDOR_SCHEDD_NAME"),
+        queue_variables=("CONDOR_CONFIG", "_CONDOR_SCHEDD_HOST", "_CONDOR_SCHEDD_NAME"),
         line=r"[+\w.]+\s*=",
         example="request_cpus = 4",
         reserved=r"(?i)^(executable|arguments|output|error|log|initialdir|batch_name)\s*=",

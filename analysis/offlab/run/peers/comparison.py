@@ -14,17 +14,17 @@ from offlab.model.roofs import measured_roofs, roofs_for
 from offlab.records import Passed, extended, passed
 from offlab.records.record import CEILINGS, Ceiling, Compared, OddSize, Peer, Standard
 from offlab.run.peers import agreement, libraries, likwid_bench, worker
-from offlab.run.peers.contest import Outcome
 from offlab.run.peers.ours import Arguments, Measure, Ours, measure_of, problem_of, run_arguments
 from offlab.run.peers.problem import Problem
 from offlab.run.peers.rows import REFERENCE, Library, Likwid, Row, Variant
+from offlab.run.peers.timing import Outcome
 from offlab.run.peers.worker import Worker
 
 SAVING_AT_ONCE = 4
-CORES_TO_SPARE_ONE = 4
+CORES_TO_COMPILE_ALONGSIDE = 4
 
 
-def saved_by(row: Row) -> Arguments:
+def agreement_key(row: Row) -> Arguments:
     """Rows that differ only in their timed size share an agreement run."""
     return (*run_arguments(row), row.variant, row.agreement)
 
@@ -49,18 +49,19 @@ class Comparer:
         if any(library.module == "torch_compiled" for library in chosen):
             # This takes one core for many seconds, which the first row's long kernels can spare.
             starting = self.worker.begin(worker.start_compiler, self.device)
-            loading += [starting] * (len(os.sched_getaffinity(0)) < CORES_TO_SPARE_ONE)
+            if len(os.sched_getaffinity(0)) < CORES_TO_COMPILE_ALONGSIDE:
+                loading.append(starting)
         with ThreadPoolExecutor(SAVING_AT_ONCE) as pool:
             for row in rows:
-                for run in (self.rival(row), row, self.standard_run(row), self.odd_run(row)):
+                for run in (self.baseline_run(row), row, self.standard_run(row), self.odd_run(row)):
                     if run:
-                        self.ours.want(run)
-                if row.agreement and not self.quick and saved_by(row) not in self.saved:
+                        self.ours.schedule(run)
+                if row.agreement and not self.quick and agreement_key(row) not in self.saved:
                     arguments = (self.ours.program, row, row.agreement.size)
-                    self.saved[saved_by(row)] = pool.submit(agreement.our_results, *arguments)
+                    self.saved[agreement_key(row)] = pool.submit(agreement.our_results, *arguments)
         wait(loading)
 
-    def rival(self, row: Row) -> Row | None:
+    def baseline_run(self, row: Row) -> Row | None:
         if not isinstance(row.peer, Variant):
             return None
         threads = 1 if row.peer == REFERENCE else row.threads
@@ -96,16 +97,18 @@ class Comparer:
     def time_peer(self, row: Row, ours: Measure) -> Outcome:
         if isinstance(row.peer, Likwid):
             return Outcome.of_fastest(likwid_bench.time_kernels(row.peer, ours, self.ours.budget))
-        if rival := self.rival(row):
+        if baseline := self.baseline_run(row):
             threads = (ours.record.device.threads or 1) if row.peer == REFERENCE else 1
             form = "as it is" if threads == 1 else f"its time over {threads} threads"
-            return Outcome.of_fastest({form: [s / threads for s in self.ours.run(rival).samples]})
+            return Outcome.of_fastest(
+                {form: [s / threads for s in self.ours.run(baseline).samples]}
+            )
         problem = self.problem(row, row.size)
         with tempfile.TemporaryDirectory(prefix="offlab-peers-") as folder:
             if row.matrix:
                 agreement.save_run(self.ours.program, row, Path(folder), "--size", row.size)
                 problem = replace(problem, saved=Path(folder))
-            work = ours.amount, ours.lasting
+            work = ours.amount, ours.total_seconds
             return self.worker.call(worker.time_library, row.peer, problem, *work)
 
     def peer_fields(self, row: Row, ours: Measure) -> Peer:
@@ -123,39 +126,39 @@ class Comparer:
     def agrees(self, row: Row, form: str) -> tuple[bool | None, int | None]:
         if isinstance(row.peer, Variant):
             return True, row.size  # both runs have passed the same check
-        if not (row.agreement and saved_by(row) in self.saved):
+        if not (row.agreement and agreement_key(row) in self.saved):
             return None, None
         try:
-            saved = self.saved[saved_by(row)].result()
+            saved = self.saved[agreement_key(row)].result()
             problem = replace(self.problem(row, row.agreement.size), given=saved.inputs)
             theirs = self.worker.call(worker.library_results, row.peer, problem, form)
             difference = agreement.difference(saved.results, theirs, row.agreement)
         except Exception as error:  # the times stand, marked as not compared
-            self.complain(row, "the results could not be compared", error)
+            self.report_failure(row, "the results could not be compared", error)
             return None, None
         if difference:
             warn(f"{row.name}: the results disagree: {difference}")
             self.wrong = True
         return not difference, row.agreement.size
 
-    def extra(self, run: Row | None, what: str) -> Passed | None:
+    def optional_run(self, run: Row | None, what: str) -> Passed | None:
         """A run without which the row still has its ratio."""
         if not run:
             return None
         try:
             return self.ours.run(run)
         except OfflabError as error:
-            self.complain(run, f"{what} is left out", error)
+            self.report_failure(run, f"{what} is left out", error)
             return None
 
     def standard(self, row: Row, peer: Peer) -> Standard | None:
-        if not (record := self.extra(self.standard_run(row), "the standard variant")):
+        if not (record := self.optional_run(self.standard_run(row), "the standard variant")):
             return None
         ratio = peer.ratio and peer.seconds and peer.seconds / record.seconds
         return Standard(record.variant, record.seconds, ratio)
 
     def odd(self, row: Row, ours: Measure) -> OddSize | None:
-        if not (record := self.extra(self.odd_run(row), "the odd size")):
+        if not (record := self.optional_run(self.odd_run(row), "the odd size")):
             return None
         return OddSize(record.size, measure_of(record, None).rate / ours.rate)
 
@@ -165,7 +168,7 @@ class Comparer:
         try:
             roofs = roofs_for(ours.record, measured_roofs(self.ours.ceilings))
         except OfflabError as error:
-            self.complain(row, "no ceilings", error)
+            self.report_failure(row, "no ceilings", error)
             return None
         if roofs and row.part:
             if roof := roofs.ceilings.get(row.part) or roofs.ceilings.get("memory"):
@@ -176,7 +179,7 @@ class Comparer:
             return Ceiling(roof.name, roof.value, roof.unit, placed.share)
         return None
 
-    def complain(self, row: Row, what: str, error: Exception) -> None:
+    def report_failure(self, row: Row, what: str, error: Exception) -> None:
         """Reports a failure, and remembers it for the exit status."""
         warn(f"{row.name}: {what}: {libraries.cause(error)}")
         self.wrong |= isinstance(error, WrongResultError)

@@ -33,7 +33,7 @@ class Measure:
         return self.amount / self.seconds
 
     @property
-    def lasting(self) -> float:
+    def total_seconds(self) -> float:
         """The time that all the timed runs took."""
         return self.seconds * len(self.record.samples)
 
@@ -110,15 +110,16 @@ class Ours:
     def ceilings(self) -> list[Record]:
         return self.program.call("ceilings", "--budget", min(self.budget, 0.1))
 
-    def want(self, row: Row) -> None:
+    def schedule(self, row: Row) -> None:
         """Announces a run, so that it may be made together with an earlier one."""
         variants = self.wanted[timed_arguments(row)].setdefault(row.size, [])
-        variants += [row.variant] * (row.variant not in variants)
+        if row.variant not in variants:
+            variants.append(row.variant)
 
     def run(self, row: Row) -> Passed:
         common = timed_arguments(row)
         if (common, row.size, row.variant) not in self.done:
-            self.want(row)
+            self.schedule(row)
             wanted = self.wanted[common]
             variants = wanted[row.size]
             sizes = [size for size in wanted if wanted[size] == variants]

@@ -64,7 +64,7 @@ class Form:
     amount: float | None = None  # the bytes that it moves, where they are not ours
     check: Callable[[], object] = nothing  # after the first run; raises if that was wrong
     peer: str | None = None  # the library that does the work, where the forms differ in that
-    expendable: bool = False  # one of many alike, left out if the search runs out of time
+    optional: bool = False  # one of many alike, left out if the search runs out of time
 
 
 # Forms are made one at a time, so that one's failure does not affect the next.

@@ -50,11 +50,11 @@ class Operands:
         if not error <= bound:
             raise MachineError(f"its product has a relative error of {error:.2g}")
 
-    def form(self, launch: Launch, peer: str, expendable: bool = False) -> Form:
+    def form(self, launch: Launch, peer: str, optional: bool = False) -> Form:
         self.c.zero_()  # it holds the last form's product
         return Form(
             launch, waiter(self.problem), lambda: on_host(C=self.c),
-            check=self.check, peer=peer, expendable=expendable,
+            check=self.check, peer=peer, optional=optional,
         )  # fmt: skip
 
     def algorithms(self, layout: str) -> list[Launch]:
@@ -89,6 +89,6 @@ def matmul(problem: Problem) -> Forms:
     for rank, launches in enumerate(zip_longest(*offered), 1):
         for layout, launch in zip(operands.layouts, launches, strict=True):
             if launch:
-                make = partial(operands.form, launch, "cuBLASLt", expendable=rank > 1)
+                make = partial(operands.form, launch, "cuBLASLt", optional=rank > 1)
                 forms[f"layout {layout}, algorithm {rank}"] = make
     return forms

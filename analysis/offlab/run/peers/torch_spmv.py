@@ -2,7 +2,6 @@
 
 import warnings
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import torch
@@ -53,6 +52,7 @@ class Operands:
 def spmv(problem: Problem) -> Forms:
     operands = Operands(problem)
     return {
-        algorithm + ", preprocessed" * preprocess: partial(operands.form, algorithm, preprocess)
-        for algorithm, preprocess in product(ALGORITHMS, (True, False))
+        f"{algorithm}{suffix}": partial(operands.form, algorithm, preprocess)
+        for algorithm in ALGORITHMS
+        for preprocess, suffix in ((True, ", preprocessed"), (False, ""))
     }

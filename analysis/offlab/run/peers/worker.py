@@ -16,9 +16,9 @@ from typing import Any, TypeVar
 
 from offlab.errors import MachineError
 from offlab.run.peers import libraries
-from offlab.run.peers.contest import Contest, Outcome, results_of
 from offlab.run.peers.problem import Arrays, Problem
 from offlab.run.peers.rows import Library
+from offlab.run.peers.timing import FormSearch, Outcome, results_of
 
 T = TypeVar("T")
 
@@ -36,8 +36,10 @@ def start_compiler(device: str) -> None:
         torch_compiled.start_compiler(device)
 
 
-def time_library(library: Library, problem: Problem, amount: float, lasting: float) -> Outcome:
-    return Contest(amount, lasting).outcome(libraries.load(library)(problem))
+def time_library(
+    library: Library, problem: Problem, amount: float, total_seconds: float
+) -> Outcome:
+    return FormSearch(amount, total_seconds).outcome(libraries.load(library)(problem))
 
 
 def library_results(library: Library, problem: Problem, form: str) -> Arrays:
@@ -47,7 +49,7 @@ def library_results(library: Library, problem: Problem, form: str) -> Arrays:
     return results_of(forms[nearest]())
 
 
-def _do(job: Callable[[], T]) -> T:
+def _run_job(job: Callable[[], T]) -> T:
     try:
         result = job()
         libraries.release_memory()
@@ -76,7 +78,7 @@ class Worker:
             self.pool = ProcessPoolExecutor(
                 1, multiprocessing.get_context("fork"), _end_with_parent
             )
-        future = self.pool.submit(_do, partial(job, *arguments))
+        future = self.pool.submit(_run_job, partial(job, *arguments))
         self.last = future
         return future
 

@@ -26,7 +26,7 @@ def source_of(table: Table, word: str, folder: Path) -> Source:
     return Source(tuple(files), table.get("cflags", str, ""), folder)
 
 
-def blamed(table: Table, key: str, error: UsageError) -> UsageError:
+def error_at_key(table: Table, key: str, error: UsageError) -> UsageError:
     return table.error(key, re.sub(r"^offbench: (--\S+ )?", "", str(error)))
 
 
@@ -63,7 +63,7 @@ def with_files(batch: Batch, files: dict[str, str], table: Table, target: Target
             != workload.small_size
         )
     except UsageError as error:
-        raise blamed(table, key_of(next(iter(files))), error) from None
+        raise error_at_key(table, key_of(next(iter(files))), error) from None
     known = {option: Path(path).name for option, path in files.items()}
     defaults = batch.defaults | known | {"--load": listed.loaded, "size": listed.size}
     axes = {name: axis for name, axis in batch.axes.items() if name != "size" or not sets_size}

@@ -69,11 +69,13 @@ class Batch:
 
     def arguments(self) -> list[str]:
         words = [CEILINGS] if self.workload == CEILINGS else ["run", self.workload]
-        words[1:1] = [self.library] if self.library else []
+        if self.library:
+            words.insert(1, self.library)
         words += [f"--{option}={path}" for option, path in self.files.items()]
         for name, values in self.axes.items():
             words += [f"--{name}", ",".join(map(str, values))]
-        return [*words, *self.flags, *["--mpi"] * bool(self.ranks)]
+        words += self.flags
+        return [*words, "--mpi"] if self.ranks else words
 
     def without(self, points: set[Point]) -> list["Batch"]:
         """Few batches that together measure exactly the rest."""
@@ -120,5 +122,6 @@ def describe(batch: Batch) -> str:
     if "block" in shown and set(shown["variant"]) <= set(batch.fixed_teams):
         del shown["block"]
     settings = [f"{name}={','.join(map(str, values))}" for name, values in shown.items()]
-    settings += [f"ranks={batch.ranks}"] * bool(batch.ranks)
+    if batch.ranks:
+        settings.append(f"ranks={batch.ranks}")
     return " ".join([batch.kind, batch.workload, *settings])

@@ -18,8 +18,8 @@ from offlab.errors import MachineError
 from offlab.program import child_environment, failure
 from offlab.records import Passed, Record
 from offlab.records.record import CEILINGS
-from offlab.run.studies.logbook import Logbook
 from offlab.run.studies.points import Batch, Point, describe, labels, points_of
+from offlab.run.studies.study_folder import StudyFolder
 from offlab.run.studies.target import Target
 from offlab.words import listed
 
@@ -82,7 +82,7 @@ def stream(command: list[str], show: Callable[[str], None]) -> Iterator[Record]:
 @dataclass
 class Runner:
     target: Target
-    logbook: Logbook
+    study_folder: StudyFolder
     study: str
     measured: set[Point] = field(default_factory=set)
     lost: bool = False  # a point left no record
@@ -90,7 +90,7 @@ class Runner:
 
     def run(self, batches: list[Batch]) -> list[Record]:
         # An output that cannot be written should show before the first long point.
-        self.logbook.path(".jsonl").open("ab").close()
+        self.study_folder.path(".jsonl").open("ab").close()
         found, total = [], len(points_of(batches))
         with tqdm(total=total, desc=self.study, unit="point", leave=False, disable=None) as bar:
             for batch in batches:
@@ -131,7 +131,7 @@ class Runner:
         return iter(sorted(found, key=lambda record: record.status == "fail"))
 
     def _keep(self, record: Record) -> None:
-        records.append(self.logbook.path(".jsonl"), record)
+        records.append(self.study_folder.path(".jsonl"), record)
         self.measured.add(Point.of_record(record))
         if not isinstance(record, Passed):
             what = f"{record.workload} {record.variant}, size {record.size}"

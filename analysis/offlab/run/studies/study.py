@@ -30,7 +30,7 @@ class Study:
 
 
 @dataclass
-class Origins:
+class WorkloadSources:
     """Where a study's workloads come from. Records know a workload by its name, so it has one."""
 
     target: Target
@@ -48,7 +48,7 @@ class Origins:
             if source not in self.compiled:
                 self.compiled[source] = self.target.compiled(source)
         except UsageError as error:
-            raise inputs.blamed(table, "workload", error) from None
+            raise inputs.error_at_key(table, "workload", error) from None
         return self.compiled[source]
 
     def take(self, table: Table, name: str, target: Target) -> None:
@@ -69,14 +69,14 @@ def load(name: str, target: Target) -> Study:
     named = {str(name) for table in tables for name in as_list(table.entries.get("workload"))}
     sweeps: list[Batch] = []
     total = 0
-    origins = Origins(target, path.absolute().parent)
+    sources = WorkloadSources(target, path.absolute().parent)
     for table in tables:
-        for sweep in _sweeps(table, origins, named):
+        for sweep in _sweeps(table, sources, named):
             total += math.prod(map(len, sweep.axes.values()))
             if total > MOST_POINTS:
                 raise _too_many(table, f"this brings the study to {total} points")
             sweeps.append(sweep)
-    return Study(path.stem, sweeps, origins.own)
+    return Study(path.stem, sweeps, sources.own)
 
 
 def _too_many(table: Table, problem: str) -> UsageError:
@@ -93,8 +93,10 @@ def _sweep_tables(top: Table) -> list[Table]:
     return [replace(table, entries=shared | table.entries) for table in tables]
 
 
-def _workloads(table: Table, origins: Origins, named: set[str]) -> Iterator[tuple[str, Target]]:
-    target = origins.target
+def _workloads(
+    table: Table, sources: WorkloadSources, named: set[str]
+) -> Iterator[tuple[str, Target]]:
+    target = sources.target
     workloads = target.workloads
     if "workload" not in table.entries:
         keys = (key for each in workloads.values() for key in _valid_keys(each))
@@ -103,26 +105,26 @@ def _workloads(table: Table, origins: Origins, named: set[str]) -> Iterator[tupl
     groups = {"all": list(workloads), "others": [name for name in workloads if name not in named]}
     for word in table.several("workload", None):
         if inputs.names_a_file(word, target):
-            compiled = origins.compile(table, word)
+            compiled = sources.compile(table, word)
             yield from ((name, compiled) for name in compiled.workloads)
         else:
             chosen = table.choice("workload", word, [*workloads, *groups, CEILINGS])
             yield from ((name, target) for name in groups.get(chosen, [chosen]))
 
 
-def _sweeps(table: Table, origins: Origins, named: set[str]) -> Iterator[Batch]:
-    found = list(_workloads(table, origins, named))
-    if any(target is not origins.target for _, target in found):
+def _sweeps(table: Table, sources: WorkloadSources, named: set[str]) -> Iterator[Batch]:
+    found = list(_workloads(table, sources, named))
+    if any(target is not sources.target for _, target in found):
         rest = {key: value for key, value in table.entries.items() if key not in inputs.SOURCE_KEYS}
         table = replace(table, entries=rest)
     for name, target in found:
-        origins.take(table, name, target)
+        sources.take(table, name, target)
         for place in table.choices("on", "best", PLACES):
             if name == CEILINGS:
                 table.allow_only(["workload", "on", *SETTINGS])
                 yield Batch(place, name, {}, _flags(table, target, only=("budget",)), [], {})
                 continue
-            for part, files in inputs.by_file(table, target.workloads[name], origins.folder):
+            for part, files in inputs.by_file(table, target.workloads[name], sources.folder):
                 batch = inputs.with_files(sweep_of(part, target, name, place), files, table, target)
                 yield from (replace(batch, ranks=ranks) for ranks in _ranks(table, batch))
 
@@ -172,7 +174,7 @@ def _axis(table: Table, parameter: Parameter, workload: Workload, target: Target
     try:
         return list(target.values(workload.name, parameter.name, given))
     except UsageError as error:
-        raise inputs.blamed(table, key, error) from None
+        raise inputs.error_at_key(table, key, error) from None
 
 
 def _flags(table: Table, target: Target, only: tuple[str, ...] = SETTINGS) -> list[str]:
@@ -187,6 +189,6 @@ def _flags(table: Table, target: Target, only: tuple[str, ...] = SETTINGS) -> li
             try:  # offbench knows the limit, and a cluster's node is too late to hear of it
                 target.listing(next(iter(target.workloads)), {option: number})
             except UsageError as error:
-                raise inputs.blamed(table, key, error) from None
+                raise inputs.error_at_key(table, key, error) from None
             flags += [f"--{option}", str(number)]
     return flags

@@ -10,10 +10,10 @@ from offlab.errors import MachineError, warn
 from offlab.run.peers.libraries import cause
 from offlab.run.peers.problem import Arrays, Form, Forms
 
-SEARCH_SECONDS = 4.0  # after which expendable forms are not tried
+SEARCH_SECONDS = 4.0  # after which optional forms are not tried
 TRIAL_SHARE = 1 / 30  # of our runs' duration: the length of one brief trial
 FINALISTS, FINAL_ROUNDS = 5, 3
-WITHIN_REACH = 1.25  # of the best first trial; throttling and noise explain less
+FINALIST_MARGIN = 1.25  # of the best first trial; throttling and noise explain less
 FEWEST_SAMPLES = 3
 
 
@@ -54,20 +54,20 @@ def results_of(form: Form) -> Arrays:
     return form.results()
 
 
-def sample(form: Form, lasting: float, fewest: int = 1) -> list[float]:
-    """Runs whose times add up to `lasting` seconds."""
+def sample(form: Form, total_seconds: float, fewest: int = 1) -> list[float]:
+    """Runs whose times add up to `total_seconds`."""
     samples: list[float] = []
-    while len(samples) < fewest or lasting > 0:
+    while len(samples) < fewest or total_seconds > 0:
         samples.append(run_once(form))
-        lasting -= samples[-1]
+        total_seconds -= samples[-1]
     return samples
 
 
-class Contest:
-    """`amount` is our work in one run, and `lasting` the time that all our timed runs took."""
+class FormSearch:
+    """`amount` is our work in one run, and `total_seconds` the length of all our timed runs."""
 
-    def __init__(self, amount: float, lasting: float) -> None:
-        self.amount, self.lasting = amount, lasting
+    def __init__(self, amount: float, total_seconds: float) -> None:
+        self.amount, self.total_seconds = amount, total_seconds
         self.made: dict[str, Form] = {}
         self.seconds: dict[str, float] = {}
 
@@ -79,29 +79,30 @@ class Contest:
             warn(f"the peer's form {name!r} failed: {cause(error)}")
             self.seconds.pop(name, None)
 
-    def times(self, name: str, lasting: float, fewest: int = 1) -> list[float]:
+    def times(self, name: str, total_seconds: float, fewest: int = 1) -> list[float]:
         form = self.made[name]
         scale = self.amount / form.amount if form.amount else 1
-        return [seconds * scale for seconds in sample(form, lasting, fewest)]
+        return [seconds * scale for seconds in sample(form, total_seconds, fewest)]
 
     def trial(self, name: str) -> float:
-        return median(self.times(name, TRIAL_SHARE * self.lasting))
+        return median(self.times(name, TRIAL_SHARE * self.total_seconds))
 
-    def enter(self, name: str, make: Callable[[], Form], late: bool) -> None:
+    def try_form(self, name: str, make: Callable[[], Form], late: bool) -> None:
         form = self.made[name] = make()
-        if late and form.expendable:
+        if late and form.optional:
             warn(f"the peer's form {name!r} is not tried: the search is out of time")
             return
         run_once(form)  # compiles, or loads its kernel
         form.check()
         self.seconds[name] = self.trial(name)
 
-    def final(self) -> list[str]:
-        """The order of merit. The best take turns, as only the later trials met a throttled GPU."""
+    def ranking(self) -> list[str]:
+        """Fastest first. The best are timed in turns, since a GPU throttles the later trials."""
         ranked = fastest_first(self.seconds)[:FINALISTS]
-        reach = WITHIN_REACH * self.seconds[ranked[0]]
+        reach = FINALIST_MARGIN * self.seconds[ranked[0]]
         trials: dict[str, list[float]] = {n: [] for n in ranked if self.seconds[n] <= reach}
-        for name in list(trials) * FINAL_ROUNDS * (len(trials) > 1):
+        rounds = FINAL_ROUNDS if len(trials) > 1 else 0
+        for name in list(trials) * rounds:
             if name in self.seconds:
                 with self.attempt(name):
                     trials[name].append(self.trial(name))
@@ -112,12 +113,12 @@ class Contest:
         deadline = time.monotonic() + SEARCH_SECONDS
         for name, make in forms.items():
             with self.attempt(name):
-                self.enter(name, make, time.monotonic() > deadline)
-        for name in self.final():
+                self.try_form(name, make, time.monotonic() > deadline)
+        for name in self.ranking():
             with self.attempt(name):
                 # Our timed runs follow the host's check, during which the GPU was idle.
-                time.sleep(self.lasting / 2)
-                samples = self.times(name, self.lasting, FEWEST_SAMPLES)
+                time.sleep(self.total_seconds / 2)
+                samples = self.times(name, self.total_seconds, FEWEST_SAMPLES)
                 self.seconds[name] = median(samples)
                 return Outcome(name, samples, self.seconds, self.made[name].peer)
         raise MachineError("no form of the peer ran")

@@ -42,19 +42,19 @@ def load_batches(path: Path, *facts: str) -> tuple[list[Batch], list[Any]]:
 
 
 @dataclass(frozen=True)
-class Logbook:
-    folder: Path  # the study's
+class StudyFolder:
+    root: Path
     machine: str
 
     def path(self, suffix: str = "") -> Path:
-        return self.folder / f"{file_name(self.machine)}{suffix}"
+        return self.root / f"{file_name(self.machine)}{suffix}"
 
     def save_plan(self, batches: list[Batch]) -> None:
         save_batches(self.path(".plan"), batches, machine=self.machine)
 
     def records(self) -> list[Record]:
         """This machine's, the oldest first, whichever files they have been moved to."""
-        paths = record_files([self.folder]) if self.folder.is_dir() else []
+        paths = record_files([self.root]) if self.root.is_dir() else []
         files = [list(read_file(path)) for path in paths]
         files.sort(key=lambda file: file[-1].date if file else "")
         return [record for file in files for record in file if record.machine == self.machine]
@@ -64,15 +64,15 @@ class Logbook:
         return {point: found[-1] for point, found in histories(self.records(), batches).items()}
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Keeps a second offlab from measuring or submitting the same points."""
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.root.mkdir(parents=True, exist_ok=True)
         with self.path(".lock").open("a") as file:
             if not _try_lock(file, fcntl.LOCK_EX):
-                raise UsageError(f"{self.folder}: another offlab is at work on this study")
+                raise UsageError(f"{self.root}: another offlab is at work on this study")
             yield
 
-    def is_held(self) -> bool:
+    def is_locked(self) -> bool:
         if not self.path(".lock").exists():
             return False
         with self.path(".lock").open() as file:
@@ -110,11 +110,11 @@ def runs_in(history: list[Record]) -> int:
     return runs[history[-1].variant, history[-1].device]
 
 
-def settled(latest: dict[Point, Record], retry_skipped: bool) -> set[Point]:
+def done_points(latest: dict[Point, Record], retry_skipped: bool) -> set[Point]:
     """The points not to measure again. A failed one is not among them: it measured nothing."""
     kept = ("pass",) if retry_skipped else ("pass", "skipped")
     return {point for point, record in latest.items() if record.status in kept}
 
 
-def tally(points: Iterable[Point], latest: dict[Point, Record]) -> Counter[str]:
+def count_statuses(points: Iterable[Point], latest: dict[Point, Record]) -> Counter[str]:
     return Counter(latest[point].status if point in latest else "missing" for point in points)
