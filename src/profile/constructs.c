@@ -94,7 +94,6 @@ static void begin(Construct *construct, Site site, Maps maps, bool nowait) {
     construct->site = site;
     construct->maps = maps;
     construct->nowait = nowait;
-    construct->has_allocated = false;
     construct->tally = NULL;
     construct->left_out = construct->awaited_count = 0;
     construct->outer = current;

@@ -20,7 +20,7 @@ typedef struct Construct {
     Site site;
     Maps maps;
     int64_t device;
-    bool nowait, has_allocated;
+    bool nowait;
     Shape asked;
     Tally *tally;
     int64_t start;

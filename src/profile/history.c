@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "fingerprint.h"
@@ -18,6 +19,7 @@ typedef struct {
     uintptr_t begin, end;
     Tally *tally;         // of the last operation on it
     uint64_t fingerprint; // of the last copy
+    Buffer buffer;        // of the last copy, or of the allocation
     bool changed;         // whether that was a download of something new
 } Range;
 
@@ -28,6 +30,8 @@ typedef struct {
 
 static Tree copied, allocated; // by the host's addresses, and by the device's
 
+static void *links; // those that the log has
+static int64_t allocations;
 static bool timing_only;
 
 // Ranges that overlap count as equal, so a search finds any that touches its key.
@@ -58,11 +62,28 @@ static void forget(Tree *tree, Range *range) {
     tree->count--;
 }
 
+static int by_bytes(const void *first, const void *second) {
+    return memcmp(first, second, sizeof(Link));
+}
+
+static void link_tallies(const Range *earlier, Range range) {
+    const bool in_part = earlier->begin != range.begin || earlier->end != range.end;
+    const Link link = {log_ref(range.tally), log_ref(earlier->tally), in_part};
+    if ((link.tally == link.other && !in_part) || tfind(&link, &links, by_bytes))
+        return;
+    Link *entry = log_append(LINK, sizeof link);
+    *entry = link;
+    if (log_ref(entry))
+        tsearch(entry, &links, by_bytes);
+}
+
 // What it overlaps no longer says what the device holds. Returns how many bytes were not known.
 static int64_t remember(Tree *tree, Range range) {
     int64_t fresh = range.end - range.begin;
     for (Range *stale; (stale = touching(tree, range));) {
         fresh -= MIN(stale->end, range.end) - MAX(stale->begin, range.begin);
+        if (tree == &copied)
+            link_tallies(stale, range);
         forget(tree, stale);
     }
     Range *kept = tree->count < MOST_RANGES ? malloc(sizeof *kept) : NULL;
@@ -77,13 +98,14 @@ static int64_t remember(Tree *tree, Range range) {
 // The same bytes as last time are a round trip if the device made them, and else a plain repeat.
 static void compare(const Range *last, Range *next, Copy copy) {
     Tally *tally = next->tally;
-    const bool same = next->fingerprint && next->fingerprint == last->fingerprint;
+    const bool same = next->fingerprint && next->fingerprint == last->fingerprint &&
+                      (!copy.is_routine || same_buffer(next->buffer, last->buffer));
     next->changed = tally->kind == DOWNLOAD && (!same || last->changed);
     if (!same)
         return;
     add(tally->kind == UPLOAD && last->changed ? &tally->returned : &tally->repeated, copy.bytes);
     tally->earlier = log_ref(last->tally);
-    if (copy.held)
+    if (tally->held != OVERWRITTEN && (copy.held == OVERWRITTEN || copy.held > tally->held))
         tally->held = copy.held;
 }
 
@@ -92,6 +114,7 @@ int64_t history_note_copy(Copy copy, bool arrived) {
         return 0;
     Range next = range_at(copy.tally->device, copy.host, copy.bytes);
     next.tally = copy.tally;
+    next.buffer = copy.buffer;
     next.changed = copy.tally->kind == DOWNLOAD;
     const int64_t start = now();
     next.fingerprint = arrived && !timing_only ? fingerprint(copy.host, copy.bytes) : 0;
@@ -103,6 +126,7 @@ int64_t history_note_copy(Copy copy, bool arrived) {
     header->own += taken;
     Range *last = exactly(&copied, next);
     if (last) {
+        link_tallies(last, next);
         compare(last, &next, copy);
         *last = next;
     } else {
@@ -112,13 +136,31 @@ int64_t history_note_copy(Copy copy, bool arrived) {
     return taken;
 }
 
+Buffer history_buffer(int64_t device, const void *address) {
+    const Range *holder = touching(&allocated, range_at(device, address, 1));
+    return (Buffer){address, holder ? holder->buffer.allocation : 0};
+}
+
+bool history_last_buffer(int64_t device, const void *host, int64_t bytes, Buffer *last) {
+    const Range *range = exactly(&copied, range_at(device, host, bytes));
+    if (range)
+        *last = range->buffer;
+    return range && range->fingerprint;
+}
+
 // It repeats one if this place has had a release, or if this memory has been on the device before.
 void history_note_allocation(Tally *tally, const void *host, int64_t bytes, const void *on_device) {
-    if (bytes > LARGEST_SCALAR && (tally->released > tally->repeated.count ||
-                                   exactly(&copied, range_at(tally->device, host, bytes))))
+    Range on_host = range_at(tally->device, host, bytes);
+    on_host.tally = tally;
+    if (bytes > LARGEST_SCALAR &&
+        (tally->released > tally->repeated.count || exactly(&copied, on_host)))
         add(&tally->repeated, bytes);
-    Range range = range_at(tally->device, on_device, 1);
+    const Range *earlier = host && bytes > LARGEST_SCALAR ? touching(&copied, on_host) : NULL;
+    if (earlier)
+        link_tallies(earlier, on_host);
+    Range range = range_at(tally->device, on_device, bytes);
     range.tally = tally;
+    range.buffer = (Buffer){on_device, ++allocations};
     remember(&allocated, range);
 }
 
@@ -134,6 +176,7 @@ Tally *history_note_release(int64_t device, const void *on_device) {
 
 static void forget_parent(void) {
     copied = allocated = (Tree){0};
+    links = NULL;
 }
 
 __attribute__((constructor)) static void prepare(void) {

@@ -19,7 +19,7 @@ typedef int64_t Ref; // an entry's offset in the file; 0 for none
 
 enum { LOG_FORMAT = 496 };
 
-typedef enum { TEXT = 1, DEVICE, TALLY, EVENT } Tag;
+typedef enum { TEXT = 1, DEVICE, TALLY, EVENT, LINK } Tag;
 
 typedef struct {
     int64_t format; // LOG_FORMAT
@@ -44,7 +44,8 @@ typedef struct {
 
 typedef enum { CALL, LAUNCH, FALLBACK, UPLOAD, DOWNLOAD, EXCHANGE, ALLOCATION, RELEASE } Kind;
 
-typedef enum { NOT_READ_BACK, INTACT, OVERWRITTEN } Held;
+// What had become of the device's copy when an upload repeated it.
+typedef enum { NOT_READ_BACK, INTACT, OVERWRITTEN, FREED } Held;
 
 typedef struct {
     int64_t count, bytes;
@@ -84,6 +85,12 @@ typedef struct {
     int64_t kind, start, end;
     int64_t thread, stream; // one of them is 0
 } Event;
+
+// Two tallies whose operations met in the host's memory, and so are of one array.
+typedef struct {
+    Ref tally, other;
+    int64_t in_part; // whether their ranges overlapped without being equal
+} Link;
 
 int64_t now(void);
 

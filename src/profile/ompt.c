@@ -156,25 +156,31 @@ static void follow_bytes(Copy copy) {
         construct->left_out += taken;
 }
 
-// An upload that repeats either is needless or resets what a kernel has written. One look tells.
+static Held compare_with_device(int64_t device, const void *host, const void *on_device,
+                                size_t bytes) {
+    if (vendor_of(device) == EMULATED)
+        return memcmp(host, on_device, bytes) == 0 ? INTACT : OVERWRITTEN;
+    return vendor_of(device) == NVIDIA ? driver_compare(host, on_device, bytes) : NOT_READ_BACK;
+}
+
+// An upload that repeats either is needless or resets what a kernel has written. A kernel may write
+// in some steps only, so the device's copy is read before each, until one is seen to reset it.
 static Held read_back(Key key, const void *host, const void *on_device, size_t bytes) {
-    Construct *construct = current_construct();
-    Header *header =
-        key.kind == UPLOAD && !(construct && construct->has_allocated) ? log_lock() : NULL;
+    Header *header = key.kind == UPLOAD ? log_lock() : NULL;
     if (!header)
         return NOT_READ_BACK;
-    const Tally *tally = tally_for(key);
-    const int64_t start = now();
     Held held = NOT_READ_BACK;
-    if (tally->repeated.count && !tally->held) {
-        if (vendor_of(key.device) == NVIDIA)
-            held = driver_compare(host, on_device, bytes);
-        else if (vendor_of(key.device) == EMULATED)
-            held = memcmp(host, on_device, bytes) == 0 ? INTACT : OVERWRITTEN;
+    Buffer last;
+    if (tally_for(key)->held != OVERWRITTEN &&
+        history_last_buffer(key.device, host, bytes, &last)) {
+        const int64_t start = now();
+        held = same_buffer(last, history_buffer(key.device, on_device))
+                   ? compare_with_device(key.device, host, on_device, bytes)
+                   : FREED;
         const int64_t taken = now() - start;
         header->own += taken;
-        if (construct)
-            construct->left_out += taken;
+        if (current_construct())
+            current_construct()->left_out += taken;
     }
     log_unlock();
     return held;
@@ -188,9 +194,10 @@ static void on_copy(int endpoint, Kind kind, int device, void *host, void *on_de
         held = read_back(key, host, on_device, bytes);
         begin_operation(key);
     } else if (end_operation(bytes)) {
+        const Buffer buffer = history_buffer(device, on_device);
         log_unlock();
         if (kind != EXCHANGE)
-            follow_bytes((Copy){operation, host, bytes, held});
+            follow_bytes((Copy){operation, host, bytes, buffer, held, !current_construct()});
     }
 }
 
@@ -199,8 +206,6 @@ static void on_allocation(int endpoint, int device, void *host, void *on_device,
     if (endpoint == BEGIN) {
         begin_operation(data_key(ALLOCATION, device, host, bytes, code));
     } else if (end_operation(bytes)) {
-        if (current_construct())
-            current_construct()->has_allocated = true;
         history_note_allocation(operation, host, bytes, on_device);
         log_unlock();
     }

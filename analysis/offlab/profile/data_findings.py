@@ -1,55 +1,17 @@
 """Transfers and allocations that the program could do without, and what they took."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from offlab.profile import data_advice
+from offlab.profile.arrays import Array, Mapping, arrays_of
 from offlab.profile.pinning import Pinning
-from offlab.profile.places import ROUTINE, UNNAMED
+from offlab.profile.places import ROUTINE
 from offlab.profile.schema import Finding, Located, Operations, Profile, Repeat, Transfer
 from offlab.records.selection import group
 from offlab.words import counted, with_prefix
 
 LOOP = 3  # allocations made again, from which they are a loop's
 LEAST_PINNED_COPY = 2**20  # a smaller copy's time is mostly latency, which pinning leaves
-
-
-@dataclass
-class Mapping:
-    """One variable at one place."""
-
-    up: Transfer | None = None
-    down: Transfer | None = None
-    room: Operations | None = None
-
-    @property
-    def place(self) -> Operations:
-        found = self.up or self.down or self.room
-        assert found
-        return found
-
-    @property
-    def allocated_again(self) -> Repeat:
-        return self.room.repeated if self.room else Repeat()
-
-    def hoist(self, way: str) -> str:
-        section = self.place.section or "…"
-        return (
-            f"Keep it on the device: put `#pragma omp target data map({way}: {section})` around "
-            "the loop or the regions that use it."
-        )
-
-
-def _mappings(profile: Profile) -> list[Mapping]:
-    found: dict[object, Mapping] = {}
-    for each in (*profile.transfers, *profile.allocations):
-        mapping = found.setdefault((each.file, each.line, each.function, each.variable), Mapping())
-        if not isinstance(each, Transfer):
-            mapping.room = each
-        elif each.direction == "to":
-            mapping.up = each
-        else:
-            mapping.down = each
-    return [mapping for mapping in found.values() if mapping.place.variable != UNNAMED]
 
 
 def _finding(kind: str, at: Operations, seconds: float, evidence: str, advice: str) -> Finding:
@@ -60,98 +22,82 @@ def _finding(kind: str, at: Operations, seconds: float, evidence: str, advice: s
     )  # fmt: skip
 
 
-def _some(part: Repeat, whole: Operations, noun: str) -> str:
-    size = with_prefix(part.bytes, "B")
-    return f"{part.count:,} of {counted(whole.count, noun)} of {whole.variable} ({size})"
+def _how_often(part: Repeat, whole: Operations) -> str:
+    return f"{part.count:,} of {counted(whole.count, 'time')} ({with_prefix(part.bytes, 'B')})"
 
 
-def _since(transfer: Transfer) -> str:
+def _earlier_line(transfer: Transfer) -> str:
     elsewhere = transfer.earlier_line not in (None, transfer.line)
     return f" at line {transfer.earlier_line}" if elsewhere else ""
 
 
-def _upload_advice(mapping: Mapping, up: Transfer) -> str:
-    down = mapping.down
-    reset = "reset it in a region, from a second copy that stays on the device."
-    if up.overwritten:
-        return f"Do not send it again: {reset}"
-    if mapping.allocated_again.count:
-        advice = mapping.hoist("tofrom" if down and down.repeated.count < down.count else "to")
-    else:
-        advice = "Make this copy once, before the loop."
-    if up.repeated.bytes + up.returned.bytes + up.distinct_bytes < up.bytes:
-        advice += " Send it again only when the host has changed it."
-    if up.overwritten is None and not down:
-        advice += f" If a region overwrites it, {reset}"
-    return advice
-
-
-def _repeated_upload(mapping: Mapping, up: Transfer, room_share: float) -> Finding:
+def _repeated_upload(array: Array, mapping: Mapping, up: Transfer, allocating: float) -> Finding:
     evidence = (
-        f"{_some(up.repeated, up, 'upload')} sent the same bytes as the last copy{_since(up)}."
+        f"`{up.variable}` was uploaded with the same bytes as its last copy{_earlier_line(up)}, "
+        f"{_how_often(up.repeated, up)}."
     )
-    seconds = up.repeated.seconds + room_share * mapping.allocated_again.seconds
-    if (down := mapping.down) and down.repeated.count:
+    seconds = up.repeated.seconds + allocating
+    if (down := mapping.download) and down.repeated.count:
         evidence += f" {counted(down.repeated.count, 'download')} brought them back unchanged."
         seconds += down.repeated.seconds
-    if up.overwritten is not None:
-        state = "had been overwritten" if up.overwritten else "still held them"
-        evidence += f" The device's copy, read back once, {state}."
-    return _finding("repeated_upload", up, seconds, evidence, _upload_advice(mapping, up))
+    advice = data_advice.for_upload(array, mapping, up)
+    return _finding("repeated_upload", up, seconds, evidence, advice)
 
 
-def _round_trip(mapping: Mapping, up: Transfer, room_share: float) -> Finding:
+def _round_trip(array: Array, mapping: Mapping, up: Transfer, allocating: float) -> Finding:
     evidence = (
-        f"{_some(up.returned, up, 'upload')} sent back, unchanged, what the download{_since(up)} "
-        "had just brought."
+        f"`{up.variable}` was downloaded{_earlier_line(up)} and then uploaded again unchanged, "
+        f"{_how_often(up.returned, up)}."
     )
-    if mapping.allocated_again.count:
-        advice = f"{mapping.hoist('tofrom')} Where the host reads it, add `target update from`."
-    else:
-        advice = "Drop this upload, and the download too unless the host reads the values."
-    seconds = up.returned.seconds + room_share * mapping.allocated_again.seconds
-    return _finding("round_trip", up, seconds, evidence, advice)
+    seconds = up.returned.seconds + allocating
+    downloads = sum(each.count for each in array.downloads)
+    if 0 < downloads <= sum(each.returned.count for each in array.uploads):
+        seconds -= sum(each.seconds for each in array.downloads) / downloads  # the last one stays
+    advice = data_advice.for_upload(array, mapping, up)
+    return _finding("round_trip", up, max(seconds, 0), evidence, advice)
 
 
-def _unchanged_download(down: Transfer) -> Finding:
-    evidence = f"{_some(down.repeated, down, 'download')} brought the same bytes as the last copy."
-    advice = "If the device only reads it, map it with `to`; otherwise fetch it once, at the end."
+def _unchanged_download(mapping: Mapping, down: Transfer) -> Finding:
+    evidence = (
+        f"`{down.variable}` was downloaded with the same bytes as its last copy, "
+        f"{_how_often(down.repeated, down)}."
+    )
+    advice = data_advice.for_download(mapping, down)
     return _finding("unchanged_download", down, down.repeated.seconds, evidence, advice)
 
 
-def _repeated_allocation(mapping: Mapping, room: Operations) -> Finding:
-    evidence = f"{_some(room.repeated, room, 'allocation')} took the place of one just freed."
-    advice = (
-        f"Allocate it once: put `#pragma omp target data map(alloc: "
-        f"{room.section or '…'})` around the loop"
-    )
-    advice += ", and copy with `target update`." if mapping.up or mapping.down else "."
-    if room.variable == ROUTINE:
-        advice = "Call omp_target_alloc once, before the loop, and use the memory again."
-    return _finding("repeated_allocation", room, room.repeated.seconds, evidence, advice)
+def _repeated_allocation(array: Array, at: Operations) -> Finding:
+    evidence = f"`{at.variable}` was freed and allocated again, {_how_often(at.repeated, at)}."
+    if at.variable == ROUTINE:
+        advice = "Call `omp_target_alloc` once, before the loop, and use the memory again."
+    else:
+        advice = data_advice.keep_on_device(array, at)
+    return _finding("repeated_allocation", at, at.repeated.seconds, evidence, advice)
 
 
-def _of_mapping(mapping: Mapping, worth_saying: float) -> Iterator[Finding]:
+def _of_mapping(array: Array, mapping: Mapping, worth_saying: float) -> Iterator[Finding]:
     """Keeping a variable on the device also saves allocating it, so its finding counts that."""
-    up, down, room = mapping.up, mapping.down, mapping.room
+    up, down, allocation = mapping.upload, mapping.download, mapping.allocation
     found = []
     if up and (needless := up.repeated.count + up.returned.count):
+        each = mapping.allocated_again.seconds / needless
         if up.repeated.count:
-            found.append(_repeated_upload(mapping, up, up.repeated.count / needless))
+            found.append(_repeated_upload(array, mapping, up, each * up.repeated.count))
         if up.returned.count:
-            found.append(_round_trip(mapping, up, up.returned.count / needless))
+            found.append(_round_trip(array, mapping, up, each * up.returned.count))
     yield from found
     if down and down.repeated.seconds > worth_saying and not (up and up.repeated.count):
-        yield _unchanged_download(down)
-    if room and room.repeated.count >= LOOP:
-        finding = _repeated_allocation(mapping, room)
+        yield _unchanged_download(mapping, down)
+    if allocation and allocation.repeated.count >= LOOP:
+        finding = _repeated_allocation(array, allocation)
         finding.part_of = found[0].kind if found else None
         yield finding
 
 
 def needless(profile: Profile, worth_saying: float) -> Iterator[Finding]:
-    for mapping in _mappings(profile):
-        yield from _of_mapping(mapping, worth_saying)
+    for array in arrays_of(profile):
+        for mapping in array.mappings:
+            yield from _of_mapping(array, mapping, worth_saying)
 
 
 def _needed_share(transfer: Transfer, profile: Profile) -> float:
@@ -184,7 +130,7 @@ def pageable(profile: Profile, pinning: Pinning) -> Iterator[Finding]:
         if taken <= pinned + cost:
             continue
         evidence = (
-            f"{with_prefix(size, 'B')} of {name} crossed at {with_prefix(size / taken, 'B/s')}, "
+            f"{with_prefix(size, 'B')} of `{name}` crossed at {with_prefix(size / taken, 'B/s')}, "
             f"from pageable memory. Pinned, it gives {with_prefix(size / pinned, 'B/s')} here, and "
             f"pinning it would take {with_prefix(cost, 's')}."
         )

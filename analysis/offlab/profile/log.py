@@ -2,7 +2,7 @@
 
 import struct
 from collections import namedtuple
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -12,8 +12,8 @@ from offlab.errors import UsageError
 
 NANOSECOND = 1e-9
 LOG_FORMAT = 496
-TEXT, DEVICE, TALLY, EVENT = 1, 2, 3, 4
-OVERWRITTEN = 2
+TEXT, DEVICE, TALLY, EVENT, LINK = 1, 2, 3, 4, 5
+INTACT, OVERWRITTEN, FREED = 1, 2, 3
 LABEL = struct.Struct("=2q")
 
 
@@ -42,6 +42,7 @@ Tally = namedtuple(
     "fewest_teams teams threads trips mode registers local_bytes shared_bytes thread_limit "
     "resident_teams",
 )
+Link = namedtuple("Link", "tally other in_part")
 TEXTS = {
     *("host", "program", "rank", "no_device_clock", "architecture", "name"),
     *("source", "kernel", "module", "variable"),
@@ -79,6 +80,7 @@ class Log:
     header: Header
     devices: dict[int, Device]
     tallies: dict[int, Tally]  # by their offset
+    links: Sequence[Link] = ()
 
     def events(self) -> Iterator[Event]:
         """Read again when they are wanted, so that those of many ranks are not held at once."""
@@ -115,9 +117,12 @@ def _read(path: Path) -> Log | None:
         words = zip(kind._fields, _words(content, offset, len(kind._fields)), strict=True)
         return kind(*(texts.get(word) if name in TEXTS else word for name, word in words))
 
+    links = [entry(Link, offset) for tag, offset, _ in entries if tag == LINK]
     devices = [entry(Device, offset) for tag, offset, _ in entries if tag == DEVICE]
     tallies = {offset: entry(Tally, offset) for tag, offset, _ in entries if tag == TALLY}
-    return Log(path, entry(Header, 0), {device.number: device for device in devices}, tallies)
+    return Log(
+        path, entry(Header, 0), {device.number: device for device in devices}, tallies, links
+    )
 
 
 def read(folder: Path) -> list[Log]:

@@ -30,6 +30,9 @@ class Operations(Located, kw_only=True):
     bytes: int
     seconds: float  # of allocations, with their releases
     repeated: Repeat
+    devices: list[int] = []
+    array: int | None = None  # the same number at every place that used the same host memory
+    overlaps: bool = False  # whether a section met another of a different extent
 
 
 class Transfer(Operations, kw_only=True):

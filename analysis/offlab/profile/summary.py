@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from offlab.profile.arrays import connected
 from offlab.profile.costs import Costs
-from offlab.profile.log import OVERWRITTEN, Kind, Log, Tally
+from offlab.profile.log import INTACT, OVERWRITTEN, Kind, Log, Tally
 from offlab.profile.places import place_of, section_of, variable_of
 from offlab.profile.schema import Operations, Process, Profile, Repeat, Transfer
 from offlab.records.kernels import Kernel
@@ -27,6 +28,12 @@ class Costed(NamedTuple):
     @property
     def variable(self) -> str:
         return variable_of(self.tally, in_construct=bool(self.costs.beside(self.tally, Kind.CALL)))
+
+    @property
+    def name(self) -> Hashable:
+        """One name in one function is taken for one array."""
+        place = place_of(self.tally)
+        return place.file, place.function, self.variable, not section_of(self.tally) and place.line
 
     @property
     def earlier(self) -> Tally | None:
@@ -100,7 +107,27 @@ def _returned(each: Costed) -> tuple[int, int, float]:
     return tally.returned_count, tally.returned_bytes, tally.returned_bytes * each_byte
 
 
-def _operations(members: list[Costed]) -> Operations:
+class Arrays(NamedTuple):
+    """By Costed.name."""
+
+    numbers: dict[Hashable, int]
+    overlapping: set[Hashable]
+
+
+def _arrays(processes: list[Costs]) -> Arrays:
+    pairs, overlapping = [], set()
+    for costs in processes:
+        names = {at: Costed(tally, costs).name for at, tally in costs.log.tallies.items()}
+        links = [link for link in costs.log.links if {link.tally, link.other} <= names.keys()]
+        pairs += [(names[link.tally], names[link.other]) for link in links]
+        pairs += [
+            (names[at], names.get(t.earlier, names[at])) for at, t in costs.log.tallies.items()
+        ]
+        overlapping |= {names[link.tally] for link in links if link.in_part}
+    return Arrays(connected(pairs), overlapping)
+
+
+def _operations(members: list[Costed], arrays: Arrays) -> Operations:
     first = members[0]
     return Operations(
         **place_of(first.tally)._asdict(),
@@ -110,20 +137,23 @@ def _operations(members: list[Costed]) -> Operations:
         bytes=sum(each.tally.bytes for each in members),
         seconds=sum(each.seconds for each in members),
         repeated=_summed(map(_repeated, members)),
+        devices=sorted({each.tally.device for each in members}),
+        array=arrays.numbers[first.name],
+        overlaps=first.name in arrays.overlapping,
     )
 
 
-def _transfer(members: list[Costed]) -> Transfer:
+def _transfer(members: list[Costed], arrays: Arrays) -> Transfer:
     tallies = [each.tally for each in members]
     held = {tally.held for tally in tallies if tally.held}
     earlier = next(filter(None, (each.earlier for each in members)), None)
     return Transfer(
-        **msgspec.structs.asdict(_operations(members)),
+        **msgspec.structs.asdict(_operations(members, arrays)),
         direction="to" if tallies[0].kind == Kind.UPLOAD else "from",
         pageable_bytes=sum(t.bytes for t in tallies if t.device_timed and not t.pinned),
         distinct_bytes=sum(tally.fresh_bytes for tally in tallies),
         returned=_summed(map(_returned, members)),
-        overwritten=OVERWRITTEN in held if held else None,
+        overwritten=True if OVERWRITTEN in held else False if held == {INTACT} else None,
         earlier_line=place_of(earlier).line if earlier else None,
     )
 
@@ -155,14 +185,17 @@ def summarise(logs: list[Log], command: list[str], status: int | None) -> Profil
     )
     copies = group(_of_kind(processes, Kind.UPLOAD, Kind.DOWNLOAD), _by_variable)
     allocations = group(_of_kind(processes, Kind.ALLOCATION), _by_variable)
+    arrays = _arrays(processes)
+    transfers = [_transfer(members, arrays) for members in copies.values()]
+    allocated = [_operations(members, arrays) for members in allocations.values()]
     return Profile(
         command=command,
         status=status,
         seconds=sum(log.seconds for log in logs),
         time=dict(time),
         regions=sorted(map(_region, launches.values()), key=lambda each: -each.seconds),
-        transfers=sorted(map(_transfer, copies.values()), key=lambda each: -each.seconds),
-        allocations=sorted(map(_operations, allocations.values()), key=lambda each: -each.seconds),
+        transfers=sorted(transfers, key=lambda each: -each.seconds),
+        allocations=sorted(allocated, key=lambda each: -each.seconds),
         processes=[
             Process(h.program, h.host, h.pid, h.rank, log.seconds, bool(h.finished))
             for log in logs
