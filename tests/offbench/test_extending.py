@@ -62,7 +62,11 @@ def scratch(tmp_path_factory):
     [
         (".cost = cost,", "", "smooth does not set cost"),
         ('.name = "smooth"', '.name = "spmv"', "two workloads are named spmv"),
-        (".fill = fill,", '.fill = fill, .options = {{"pieces"}},', "cannot have an option --pieces"),
+        (
+            ".fill = fill,",
+            '.fill = fill, .options = {{"pieces"}},',
+            "cannot have an option --pieces",
+        ),
     ],
 )
 def test_a_mistake_in_the_record_is_named(scratch, tmp_path, right, mistake, complaint):
