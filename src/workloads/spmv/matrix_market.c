@@ -179,6 +179,14 @@ static bool read_entries(Reader *reader, Csr *matrix) {
            refuse(reader, "the host refused the memory for %ld entries", list->count);
 }
 
+const char *matrix_market_parse(const char *path, const char *bytes, size_t length, Csr *matrix) {
+    Reader reader = {path, {bytes, bytes + length, 1}};
+    const bool is_read = find_banner(&reader) && read_banner(&reader) && read_sizes(&reader) &&
+                         read_entries(&reader, matrix);
+    free(reader.list.at);
+    return is_read ? NULL : complaint;
+}
+
 const char *matrix_market_read(const char *path, Csr *matrix) {
     struct stat status = {0};
     const int file = open(path, O_RDONLY);
@@ -192,12 +200,9 @@ const char *matrix_market_read(const char *path, Csr *matrix) {
         close(file);
     if (bytes == MAP_FAILED)
         return complaint;
-    Reader reader = {path, {bytes, bytes + status.st_size, 1}};
-    const bool is_read = find_banner(&reader) && read_banner(&reader) && read_sizes(&reader) &&
-                         read_entries(&reader, matrix);
-    free(reader.list.at);
+    const char *fault = matrix_market_parse(path, bytes, status.st_size, matrix);
     munmap(bytes, status.st_size);
-    return is_read ? NULL : complaint;
+    return fault;
 }
 
 void matrix_market_free(Csr *matrix) {
