@@ -67,4 +67,5 @@ clean: ## remove the programs; keep the toolchain, the virtual environment and r
 	rm -rf $(addprefix $(BUILD)/,$(BUILDS) bundle for-bundle mpi) number_crunching loopgpu taskgpu
 
 include host/build.mk offload/build.mk tools/rules.mk src/profile/build.mk
-include src/commands/build.mk src/mpi/build.mk tests/fuzz/build.mk
+include src/commands/build.mk src/mpi/build.mk
+-include tests/fuzz/build.mk

@@ -24,24 +24,27 @@ def test_a_layer_includes_only_those_below_it():
         ] == []
 
 
-def symbols(path, which):
-    done = execute("nm", "--extern-only", "--format=posix", which, path)
+def symbols(objects, which):
+    """Pairs of an object file and a name."""
+    done = execute("nm", "--extern-only", "--format=posix", "--print-file-name", which, *objects)
     assert done.returncode == 0, done.stderr
-    return {line.split()[0] for line in done.stdout.splitlines()}
+    return re.findall(r"^(.*): (\S+)", done.stdout, re.MULTILINE)
 
 
 def test_no_two_files_call_each_other(host):
     """Nor do more than two, in a circle."""
-    sources = [path for layer in LAYERS for path in (ROOT / "src" / layer).rglob("*.c")]
-    objects = [host.path.parent / path.relative_to(ROOT).with_suffix(".o") for path in sources]
+    sources = [
+        path.relative_to(ROOT) for each in LAYERS for path in (ROOT / "src" / each).glob("*.c")
+    ]
+    objects = [host.path.parent / path.with_suffix(".o") for path in sources]
     objects = [path for path in objects if path.exists()]
-    homes = {name: path for path in objects for name in symbols(path, "--defined-only")}
-    callees = {
-        path: {homes[name] for name in symbols(path, "--undefined-only") if name in homes}
-        for path in objects
-    }
-    assert any(callees.values())
-    TopologicalSorter(callees).prepare()  # raises an error that lists the files of a cycle
+    homes = {name: path for path, name in symbols(objects, "--defined-only")}
+    calls = [(path, homes[name]) for path, name in symbols(objects, "-u") if name in homes]
+    assert calls
+    graph = TopologicalSorter()
+    for caller, callee in calls:
+        graph.add(caller, callee)
+    graph.prepare()  # raises an error that lists the files of a cycle
 
 
 def test_kernels_see_only_the_public_headers():
