@@ -123,6 +123,7 @@ def test_long_rows_among_empty_ones_give_scipys_product(build, tmp_path):
         (BANNER + "2 2 1\n1 1\n", "line 3: expected a finite value, but the line ends"),
         (BANNER + "2 2 1\n1 1 nan\n", "line 3: expected a finite value, but found 'nan'"),
         (BANNER + "2 2 1\n1 1 0,5\n", "line 3: expected a finite value, but found '0,5'; numbers"),
+        (BANNER + "2 2 2\n1 2 1e308\n1 2 1e308\n", "row 1, column 2 have no finite sum"),
         (BANNER + "2 2 1\n1 1 1 0\n", "line 3: expected the line's end"),
         (BANNER + "2 2 2\n1 1 1.00\n", "line 4: the file ends after 1 of its 2 entries"),
         (BANNER + "2 2 1\n1 1 1\n2 2 1\n", "line 4: there is more than the 1 entries"),

@@ -161,6 +161,15 @@ static bool read_entry(Reader *reader, Triplet *entry) {
     return finish_line(reader);
 }
 
+static bool has_finite_sums(const Reader *reader, const Csr *matrix) {
+    for (int64_t row = 0; row < matrix->rows; row++)
+        for (int64_t k = matrix->row_starts[row]; k < matrix->row_starts[row + 1]; k++)
+            if (!isfinite(matrix->values[k]))
+                return refuse(reader, "the entries for row %ld, column %d have no finite sum",
+                              row + 1, matrix->columns[k] + 1);
+    return true;
+}
+
 static bool read_entries(Reader *reader, Csr *matrix) {
     Triplets *list = &reader->list;
     list->at = allocate_in_huge_pages(list->count * sizeof *list->at);
@@ -175,8 +184,9 @@ static bool read_entries(Reader *reader, Csr *matrix) {
     if (find_content(&reader->text))
         return refuse(reader, "there is more than the %ld entries that the header states",
                       list->count);
-    return triplets_compress(list, matrix) ||
-           refuse(reader, "the host refused the memory for %ld entries", list->count);
+    if (!triplets_compress(list, matrix))
+        return refuse(reader, "the host refused the memory for %ld entries", list->count);
+    return has_finite_sums(reader, matrix);
 }
 
 const char *matrix_market_parse(const char *path, const char *bytes, size_t length, Csr *matrix) {
