@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from driver import MACHINE, ROOT, USAGE, WRONG, Offbench, built, configuration
+from driver import MACHINE, ROOT, USAGE, WRONG, Offbench, built, configuration, execute, script
 
 EXAMPLES = ROOT / "docs/example"
 SMOOTH = (EXAMPLES / "smooth.c").read_text()
@@ -55,6 +55,71 @@ def test_flags_reach_the_compiler_as_text_and_each_set_has_its_own_digest(host, 
     assert right["build"]["digest"] != wrong["build"]["digest"]
     assert not (folder / "made").exists()
     assert "quote that is not closed" in host.rejects("my.c", cflags="'-DFACTOR=1")
+
+
+THIRD = "#define THIRD (1.0 / {})\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "edited", "text"),
+    [
+        ("-I inc -include é.h", "inc/é.h", THIRD),
+        ("-include outer.h", "inc/é.h", THIRD),
+        ("@outer.txt", "inner.txt", "-DTHIRD=(1.0/{})"),
+    ],
+)
+def test_an_edit_that_only_the_flags_lead_to_is_compiled(host, folder, flags, edited, text):
+    (folder / "inc").mkdir()
+    (folder / "my.c").write_text(SMOOTH.replace("(1.0 / 3)", "THIRD"))
+    (folder / "outer.h").write_text('#include "inc/é.h"')
+    (folder / "outer.txt").write_text("@inner.txt")
+    digests = set()
+    for divisor, status in ((3, 0), (4, WRONG)):
+        (folder / edited).write_text(text.format(divisor))
+        [record] = host.run("my.c", size=9, cflags=flags, status=status)
+        digests.add(record["build"]["digest"])
+    assert len(digests) == 2
+
+
+def test_a_new_header_that_comes_first_is_compiled(host, folder):
+    (folder / "my.c").write_text('#include "third.h"\n' + SMOOTH.replace("(1.0 / 3)", "THIRD"))
+    for place, divisor, status in (("lookup", 3, 0), (".", 4, WRONG)):
+        (folder / place / "third.h").write_text(THIRD.format(divisor))
+        host.run("my.c", size=9, cflags="-I lookup", status=status)
+
+
+@pytest.mark.parametrize("flags", ["-L. -L lookup -lthird", "-Wl,-L.,-Llookup,-l:libthird.a"])
+def test_a_static_library_that_is_new_is_linked(host, folder, flags):
+    (folder / "my.c").write_text("double third(void);" + SMOOTH.replace("(1.0 / 3)", "third()"))
+    for place, divisor, status in (("lookup", 3, 0), ("lookup", 4, WRONG), (".", 3, 0)):
+        (folder / "third.c").write_text(f"double third(void) {{ return 1.0 / {divisor}; }}")
+        execute(configuration("host")["COMPILER"], "-fPIC", "-c", "third.c")
+        execute("ar", "rc", f"{place}/libthird.a", "third.o")
+        host.run("my.c", size=9, cflags=flags, status=status)
+
+
+def test_a_damaged_library_in_the_cache_is_made_again(host, tmp_path):
+    host("compile", "smooth.c")
+    [library] = (tmp_path / "a cache").rglob("*.so")
+    whole = library.read_bytes()
+    for damaged in (whole[:100], whole[:64] + bytes(4096) + whole[4160:]):
+        library.write_bytes(damaged)
+        host.passes("smooth.c", size=9)
+
+
+def test_the_cache_serves_a_node_without_the_compiler(host, folder):
+    compiler = folder / "cc"
+    real = configuration("host")["COMPILER"]
+    script(compiler, f'exec {real} "$@"')
+    recipe = host.path.with_suffix(".compile").read_text().replace(real, "./cc", 1)
+    (folder / "offbench.compile").write_text(recipe)
+    (folder / "offbench.compile").chmod(0o755)
+    copy = Offbench(shutil.copy(host.path, folder))
+    copy("compile", "smooth.c")
+    compiler.unlink()
+    copy.passes("smooth.c", size=9)
+    (folder / "smooth.c").write_text(SMOOTH + "// Edited.")
+    copy("run", "smooth.c", status=MACHINE)
 
 
 def test_a_compilers_error_comes_through_with_its_line(host, folder):
