@@ -23,6 +23,15 @@ typedef struct {
     Type type;  // MATRIX
 } Ceiling;
 
+// What a measurement of one gave.
+typedef struct {
+    const char *name;
+    double value;
+    const char *unit;
+    int attempts;
+    bool unreliable;
+} Figure;
+
 static const Ceiling CEILINGS[] = {
     {"memory", MEMORY, &CEILING_LOAD, 2},
     {"memory", MEMORY, &CEILING_COPY, 2},
@@ -37,6 +46,8 @@ static const Ceiling CEILINGS[] = {
     {"pcie", PCIE, &CEILING_COPY},
     {"launch", LATENCY, &CEILING_LAUNCH},
 };
+
+enum { CEILING_COUNT = sizeof CEILINGS / sizeof *CEILINGS };
 
 static bool is_kind(const Device *device, const char *kind) {
     return strcmp(device->kind, kind) == 0;
@@ -82,46 +93,55 @@ static int64_t size_for(const Ceiling *ceiling, const Device *device, int thread
     }
 }
 
-static void report(const Settings *settings, const Result *result, const char *name, double value,
-                   const char *unit) {
+static void report(const Settings *settings, const Result *result, Figure figure) {
     const bool passed = result->status == PASS;
     output_progress("");
     if (!settings->json) {
         const int threads = point_threads(&result->point);
-        const char *shown = strcmp(unit, "flop/s") == 0 ? arithmetic_unit(result->cost.type) : unit;
-        printf("%-11s %-11s %14s", name, result->point.variant.name,
-               passed ? with_prefix(value, shown).text : STATUS_NAMES[result->status]);
+        const bool in_flops = strcmp(figure.unit, "flop/s") == 0;
+        const char *unit = in_flops ? arithmetic_unit(result->cost.type) : figure.unit;
+        printf("%-11s %-11s %14s", figure.name, result->point.variant.name,
+               passed ? with_prefix(figure.value, unit).text : STATUS_NAMES[result->status]);
         if (is_kind(device_get(), "host"))
             printf("  on %d thread%s", threads, threads > 1 ? "s" : "");
         if (passed)
             table_check_notes(result);
+        if (figure.unreliable)
+            printf("  [unreliable: slower than one thread; is the machine busy?]");
         printf("%s%s\n", passed ? "" : "  ", result->reason);
     }
     Json record;
     json_begin(&record);
     record_result(&record, result);
     json_open(&record, "ceiling", '{');
-    json_text(&record, "name", name);
-    json_measured(&record, "value", passed ? value : NAN);
-    json_text(&record, "unit", unit);
+    json_text(&record, "name", figure.name);
+    json_measured(&record, "value", passed ? figure.value : NAN);
+    json_text(&record, "unit", figure.unit);
+    if (figure.attempts > 1)
+        json_number(&record, "attempts", figure.attempts);
+    if (figure.unreliable)
+        json_flag(&record, "unreliable", true);
     json_close(&record, '}');
     output_record(settings, &record);
 }
 
-static void report_ceiling(const Settings *settings, const Ceiling *ceiling, Result *result) {
-    const double *seconds = result->seconds;
-    if (ceiling->kind == MEMORY) {
-        report(settings, result, ceiling->name, result->cost.bytes / seconds[COMPUTE], "B/s");
-    } else if (ceiling->kind == LATENCY) {
-        report(settings, result, ceiling->name, seconds[COMPUTE], "s");
-    } else if (ceiling->kind == PCIE) {
-        result->point.variant.name = "upload";
-        report(settings, result, "upload", result->footprint.upload / seconds[UPLOAD], "B/s");
-        result->point.variant.name = "download";
-        report(settings, result, "download", result->footprint.download / seconds[DOWNLOAD], "B/s");
-    } else {
-        report(settings, result, ceiling->name, result->cost.flops / seconds[COMPUTE], "flop/s");
-    }
+// Its value is NaN unless the run passed.
+static Figure figure_of(const Ceiling *ceiling, const Result *result) {
+    const double seconds = result->status == PASS ? result->seconds[COMPUTE] : NAN;
+    if (ceiling->kind == LATENCY)
+        return (Figure){ceiling->name, seconds, "s"};
+    if (ceiling->kind == MEMORY)
+        return (Figure){ceiling->name, result->cost.bytes / seconds, "B/s"};
+    return (Figure){ceiling->name, result->cost.flops / seconds, "flop/s"};
+}
+
+static void report_transfers(const Settings *settings, Result *result) {
+    const double up = result->footprint.upload / result->seconds[UPLOAD];
+    const double down = result->footprint.download / result->seconds[DOWNLOAD];
+    result->point.variant.name = "upload";
+    report(settings, result, (Figure){"upload", up, "B/s"});
+    result->point.variant.name = "download";
+    report(settings, result, (Figure){"download", down, "B/s"});
 }
 
 // On arrays that stay allocated: an upload just after a release and an allocation is slower.
@@ -142,20 +162,68 @@ static void time_transfers(Storage *storage, Result *result) {
     result->total_seconds += result->seconds[UPLOAD] + result->seconds[DOWNLOAD];
 }
 
-static Status measure_ceiling(const Settings *settings, const Ceiling *ceiling, int threads) {
-    static Result result;
+static Figure measure_once(const Settings *settings, const Ceiling *ceiling, int threads,
+                           Result *result) {
     Point point = point_default(ceiling->workload, 1, settings);
     point_set_size(&point,
                    (double)size_for(ceiling, device_get(), threads ? threads : cpu_thread_limit()));
     point.threads = threads;
     output_progress(point.variant.name);
     Storage storage = {0};
-    measure_point(&point, &storage, &result);
-    if (ceiling->kind == PCIE && result.status == PASS)
-        time_transfers(&storage, &result);
+    measure_point(&point, &storage, result);
+    if (ceiling->kind == PCIE && result->status == PASS)
+        time_transfers(&storage, result);
     storage_destroy(&storage);
-    report_ceiling(settings, ceiling, &result);
-    return result.status;
+    return figure_of(ceiling, result);
+}
+
+// All threads can do what one can, so a lower rate means that something else had the cores. The
+// best attempt stands. A small gap is no fault: one core may take all of the memory's bandwidth.
+static Figure measure_against(double one_thread, const Settings *settings, const Ceiling *ceiling,
+                              Result *result) {
+    enum { MOST_ATTEMPTS = 3 };
+    static const double LEAST_SHARE = 0.9;
+    static Result again;
+    const double least = ceiling->kind == LATENCY ? 0 : one_thread;
+    Figure best = measure_once(settings, ceiling, 0, result);
+    int attempts = 1;
+    for (; best.value < least && attempts < MOST_ATTEMPTS; attempts++) {
+        const Figure figure = measure_once(settings, ceiling, 0, &again);
+        if (figure.value > best.value || again.status == FAIL) {
+            best = figure;
+            *result = again;
+        }
+    }
+    best.attempts = attempts;
+    best.unreliable = best.value < LEAST_SHARE * least;
+    return best;
+}
+
+// On a CPU each is measured with one thread, and then with all. False if a result was wrong.
+static bool measure_all(const Settings *settings, const Device *device) {
+    static Result result;
+    double one_thread[CEILING_COUNT] = {0};
+    bool all_right = true;
+    const bool has_threads = is_kind(device, "host") && cpu_thread_limit() > 1;
+    for (int c = 0; has_threads && c < CEILING_COUNT; c++) {
+        if (!applies(&CEILINGS[c], device))
+            continue;
+        const Figure figure = measure_once(settings, &CEILINGS[c], 1, &result);
+        report(settings, &result, figure);
+        one_thread[c] = figure.value;
+        all_right &= result.status != FAIL;
+    }
+    for (int c = 0; c < CEILING_COUNT; c++) {
+        if (!applies(&CEILINGS[c], device))
+            continue;
+        const Figure figure = measure_against(one_thread[c], settings, &CEILINGS[c], &result);
+        if (CEILINGS[c].kind == PCIE)
+            report_transfers(settings, &result);
+        else
+            report(settings, &result, figure);
+        all_right &= result.status != FAIL;
+    }
+    return all_right;
 }
 
 int command_ceilings(Arguments *arguments) {
@@ -170,11 +238,5 @@ int command_ceilings(Arguments *arguments) {
         printf("ceilings of %s (%s)\n", device->name, device->kind);
     if (!kernels_reach_limits(device))
         fputs("Only clang's build measures a GPU's memory and arithmetic.\n", stderr);
-    bool any_wrong = false;
-    // On a CPU: one thread, and then 0 for all.
-    for (int threads = is_kind(device, "host") && cpu_thread_limit() > 1; threads >= 0; threads--)
-        for (size_t c = 0; c < sizeof CEILINGS / sizeof *CEILINGS; c++)
-            if (applies(&CEILINGS[c], device))
-                any_wrong |= measure_ceiling(&settings, &CEILINGS[c], threads) == FAIL;
-    return any_wrong ? EXIT_WRONG : 0;
+    return measure_all(&settings, device) ? 0 : EXIT_WRONG;
 }

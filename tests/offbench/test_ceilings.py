@@ -1,7 +1,7 @@
 """offbench ceilings, on the CPU and in a moment."""
 
 import pytest
-from driver import NARROW_TEAMS, USAGE, parse_records
+from driver import NARROW_TEAMS, USAGE, mock_library, parse_records
 
 UNITS = {"memory": "B/s", "f64": "flop/s", "f32": "flop/s", "i32": "flop/s", "launch": "s"}
 
@@ -41,6 +41,19 @@ def test_the_cache_never_sets_the_memory_roof(measured):
     for record in memory:
         assert not record["fits_in_cache"]
         assert record["working_set_bytes"] > record["device"]["cache_bytes"]
+
+
+def test_all_threads_below_one_thread_is_measured_again_and_then_marked(host, cgroup, tmp_path):
+    """At 1.5 times the time, only the memory is slower: each thread adds arithmetic of its own."""
+    if host.json("info")[0]["host"]["threads"] < 2:
+        pytest.skip("it needs two threads")
+    mock_library("mock_clock.c", tmp_path / "clock.so")
+    env = cgroup(4 * 10**7) | {"LD_PRELOAD": tmp_path / "clock.so", "MOCK_SLOWDOWN": 1.5}
+    for record in host.json("ceilings", "--budget", 0, env=env):
+        ceiling = record["ceiling"]
+        is_slower = ceiling["name"] == "memory" and record["device"]["threads"] > 1
+        marks = ceiling.get("attempts"), ceiling.get("unreliable")
+        assert marks == ((3, True) if is_slower else (None, None))
 
 
 def test_a_device_with_its_own_memory_also_has_a_link(emulated):
