@@ -14,6 +14,10 @@ int device_choices(void) {
     return 1;
 }
 
+uint64_t device_choices_digest(void) {
+    return 0;
+}
+
 const Device *device_open(bool spin) {
     // Starting the thread pool takes a moment that no measurement should see.
     int teams = 1;

@@ -27,6 +27,10 @@ static bool kernels_leave_the_host(void) {
     return !on_host;
 }
 
+uint64_t device_choices_digest(void) {
+    return 0;
+}
+
 const Device *device_open(bool spin) {
     emulated = *cpu_device();
     emulated.kind = "emulated";

@@ -69,6 +69,21 @@ static bool start_card(Device *gpu) {
     return !on_host || unusable(gpu, "OpenMP ran a test kernel on the CPU, not on a GPU");
 }
 
+// By UUID and address, since a scheduler may number each task's cards from 0.
+uint64_t device_choices_digest(void) {
+    Device seen = {0};
+    uint64_t digest = 0;
+    const int cards = driver_open(&seen) ? seen.count : 0;
+    for (int card = 0; card < cards; card++) {
+        char identity[sizeof seen.uuid + sizeof seen.pci];
+        driver_describe(&seen, card);
+        snprintf(identity, sizeof identity, "%s%s", seen.uuid, seen.pci);
+        for (const char *letter = identity; *letter; letter++)
+            digest = scramble(digest + (unsigned char)*letter);
+    }
+    return digest;
+}
+
 const Device *device_open(bool spin) {
     Device *gpu = &the_gpu;
     if (offload_is_disabled())

@@ -92,12 +92,21 @@ bool driver_open(Device *gpu) {
     return true;
 }
 
+// For a MIG slice, the older call gives the whole card's UUID.
+static bool is_slice(const Device *gpu, const unsigned char uuid[16]) {
+    int (*uuid_of_card)(unsigned char bytes[16], int card) = dlsym(library, "cuDeviceGetUuid");
+    unsigned char whole[16];
+    return strstr(gpu->name, " MIG ") || (uuid_of_card && uuid_of_card(whole, described) == 0 &&
+                                          memcmp(whole, uuid, sizeof whole) != 0);
+}
+
 // In the form that nvidia-smi prints.
 static void describe_uuid(Device *gpu) {
     unsigned char bytes[16];
     if (driver.uuid(bytes, described) != 0)
         return;
-    int length = snprintf(gpu->uuid, sizeof gpu->uuid, "GPU");
+    gpu->is_slice = is_slice(gpu, bytes);
+    int length = snprintf(gpu->uuid, sizeof gpu->uuid, "%s", gpu->is_slice ? "MIG" : "GPU");
     for (int b = 0; b < 16; b++) {
         const bool starts_group = b == 0 || b == 4 || b == 6 || b == 8 || b == 10;
         length += snprintf(gpu->uuid + length, sizeof gpu->uuid - length, "%s%02x",

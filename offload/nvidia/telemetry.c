@@ -9,6 +9,7 @@
 // Numbers from nvml.h.
 enum { SM_CLOCK = 1, MEMORY_CLOCK = 2, DIE_SENSOR = 0, NO_SELECTOR = -1 };
 enum { CORRECTED = 0, UNCORRECTED = 1, SINCE_DRIVER_START = 0 };
+enum { CLOCK_NOW = 0, APPLICATION_CLOCK = 1, DEFAULT_APPLICATION_CLOCK = 2 };
 
 static const struct {
     const char *name, *function;
@@ -73,6 +74,37 @@ static double memory_errors(int kind) {
     return get && get(card, kind, SINCE_DRIVER_START, &count) == 0 ? (double)count : NAN;
 }
 
+// 1 if the memory has ever had no spare row to replace a bad one. That outlasts a restart.
+static double row_remapping_failed(void) {
+    int (*get)(void *, unsigned *, unsigned *, unsigned *, unsigned *) =
+        function("nvmlDeviceGetRemappedRows");
+    unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
+    return get && get(card, &corrected, &uncorrected, &pending, &failed) == 0 ? failed != 0 : NAN;
+}
+
+static double sm_clock(int which) {
+    int (*get)(void *, int, int, unsigned *) = function("nvmlDeviceGetClock");
+    unsigned mhz = 0;
+    return get && get(card, SM_CLOCK, which, &mhz) == 0 && mhz > 0 ? (double)mhz : NAN;
+}
+
+// Since NVML 13 no bit tells of a clock setting, so the clocks must. One that was locked shows as a
+// busy card that is below its default clock for no reason.
+static bool is_clock_set_low(unsigned long long reasons) {
+    const double now = sm_clock(CLOCK_NOW), usual = sm_clock(DEFAULT_APPLICATION_CLOCK);
+    return now < usual && (reasons == 0 || sm_clock(APPLICATION_CLOCK) < usual);
+}
+
+static void read_throttles(bool throttled[THROTTLES]) {
+    unsigned long long reasons = 0;
+    if (!read_counter("nvmlDeviceGetCurrentClocksEventReasons", &reasons) &&
+        !read_counter("nvmlDeviceGetCurrentClocksThrottleReasons", &reasons)) // its older name
+        return;
+    for (int t = 0; t < THROTTLES; t++)
+        throttled[t] = reasons & THROTTLE_BITS[t];
+    throttled[CLOCK_SETTING] |= is_clock_set_low(reasons);
+}
+
 static void add(Telemetry *telemetry, const char *name, double value) {
     int count = 0;
     while (telemetry->readings[count].name)
@@ -86,21 +118,21 @@ static void add(Telemetry *telemetry, const char *name, double value) {
 // What changes soonest after the last kernel is read first.
 Telemetry telemetry_read(void) {
     Telemetry telemetry = {0};
-    unsigned long long reasons = 0;
-    read_counter("nvmlDeviceGetCurrentClocksThrottleReasons", &reasons);
-    for (int t = 0; t < THROTTLES; t++)
-        telemetry.throttled[t] = reasons & THROTTLE_BITS[t];
+    read_throttles(telemetry.throttled);
     for (size_t g = 0; g < sizeof GAUGES / sizeof *GAUGES; g++)
         add(&telemetry, GAUGES[g].name,
             gauge(GAUGES[g].function, GAUGES[g].selector) / GAUGES[g].per_unit);
     add(&telemetry, "corrected_errors", memory_errors(CORRECTED));
     add(&telemetry, "uncorrected_errors", memory_errors(UNCORRECTED));
+    add(&telemetry, "row_remapping_failed", row_remapping_failed());
     return telemetry;
 }
 
+// NVML counts the whole card's energy, of which a slice used an unknown share.
 double telemetry_joules(void) {
     unsigned long long millijoules = 0;
-    return read_counter("nvmlDeviceGetTotalEnergyConsumption", &millijoules)
+    return !device_get()->is_slice &&
+                   read_counter("nvmlDeviceGetTotalEnergyConsumption", &millijoules)
                ? (double)millijoules / 1000
                : NAN;
 }

@@ -24,12 +24,14 @@ typedef struct {
     size_t shared_bytes;        // the most that a GPU's team can have
     bool matrix_f64, matrix_i8; // offload/matrix_unit.h multiplies these on tensor cores
     bool own_memory;            // arrays must be copied to it
+    bool is_slice;              // one MIG instance of a card
     bool spins;                 // the host busy-waits for its kernels
 } Device;
 
 // By OpenMP's number for it, before device_open.
 void device_choose(int number);
-int device_choices(void); // at least 1
+int device_choices(void);             // at least 1
+uint64_t device_choices_digest(void); // the same in processes that see the same cards
 
 // Finds and starts the device on the first call, so that start-up is outside every clock.
 const Device *device_open(bool spin);

@@ -1,6 +1,8 @@
 // A CUDA driver that is complete enough for OpenMP to start a card, and whose kernels do nothing.
 // MOCK_CARDS lists the cards' generations, as in "61 90"; without it there is none.
 // MOCK_BUSY lists the ordinals of those that another process holds.
+// MOCK_FIRST is the node's number for card 0, where a scheduler hides those before it.
+// With MOCK_MIG, each is a slice of a card. Without MOCK_COPIES, a download gives zeros.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,14 +55,25 @@ int cuDeviceGetName(char *name, int length, int card) {
     return 0;
 }
 
-int cuDeviceGetUuid_v2(unsigned char *bytes, int card) {
+static int number_in_node(int card) {
+    const char *first = getenv("MOCK_FIRST");
+    return card + (first ? (int)strtol(first, NULL, 10) : 0);
+}
+
+int cuDeviceGetUuid(unsigned char *bytes, int card) {
     for (int b = 0; b < 16; b++)
-        bytes[b] = 16 * card + b;
+        bytes[b] = 16 * number_in_node(card) + b;
+    return 0;
+}
+
+int cuDeviceGetUuid_v2(unsigned char *bytes, int card) {
+    cuDeviceGetUuid(bytes, card);
+    bytes[15] ^= getenv("MOCK_MIG") ? 0xff : 0;
     return 0;
 }
 
 int cuDeviceGetPCIBusId(char *address, int length, int card) {
-    snprintf(address, length, "0000:%02X:00.0", 0x3A + card);
+    snprintf(address, length, "0000:%02X:00.0", 0x3A + number_in_node(card));
     return 0;
 }
 
@@ -106,8 +119,21 @@ int cuMemAlloc_v2(void **memory, size_t bytes) {
     return 0;
 }
 
+static int really_copies(const void *memory) {
+    return getenv("MOCK_COPIES") && memory != cards;
+}
+
 int cuMemcpyDtoHAsync_v2(void *host, const void *memory, size_t bytes) {
-    memset(host, 0, bytes);
+    if (really_copies(memory))
+        memcpy(host, memory, bytes);
+    else
+        memset(host, 0, bytes);
+    return 0;
+}
+
+int cuMemcpyHtoDAsync_v2(void *memory, const void *host, size_t bytes) {
+    if (really_copies(memory))
+        memcpy(memory, host, bytes);
     return 0;
 }
 
@@ -153,9 +179,8 @@ int SUCCEEDS(cuCtxEnablePeerAccess), SUCCEEDS(cuCtxGetLimit), SUCCEEDS(cuCtxSetL
     SUCCEEDS(cuMemGetAllocationGranularity), SUCCEEDS(cuMemGetInfo), SUCCEEDS(cuMemHostRegister_v2),
     SUCCEEDS(cuMemHostUnregister), SUCCEEDS(cuMemMap), SUCCEEDS(cuMemRelease),
     SUCCEEDS(cuMemSetAccess), SUCCEEDS(cuMemUnmap), SUCCEEDS(cuMemcpyDtoDAsync_v2),
-    SUCCEEDS(cuMemcpyDtoH_v2), SUCCEEDS(cuMemcpyHtoDAsync_v2), SUCCEEDS(cuMemcpyHtoD_v2),
-    SUCCEEDS(cuMemcpyPeerAsync), SUCCEEDS(cuModuleLoadDataEx), SUCCEEDS(cuModuleUnload),
-    SUCCEEDS(cuStreamCreate), SUCCEEDS(cuStreamDestroy_v2), SUCCEEDS(cuStreamQuery),
-    SUCCEEDS(cuStreamSynchronize), SUCCEEDS(cuStreamWaitEvent), SUCCEEDS(cuEventQuery),
-    SUCCEEDS(cuFuncGetParamInfo), SUCCEEDS(cuOccupancyMaxPotentialBlockSize),
-    SUCCEEDS(cuStreamAddCallback);
+    SUCCEEDS(cuMemcpyDtoH_v2), SUCCEEDS(cuMemcpyHtoD_v2), SUCCEEDS(cuMemcpyPeerAsync),
+    SUCCEEDS(cuModuleLoadDataEx), SUCCEEDS(cuModuleUnload), SUCCEEDS(cuStreamCreate),
+    SUCCEEDS(cuStreamDestroy_v2), SUCCEEDS(cuStreamQuery), SUCCEEDS(cuStreamSynchronize),
+    SUCCEEDS(cuStreamWaitEvent), SUCCEEDS(cuEventQuery), SUCCEEDS(cuFuncGetParamInfo),
+    SUCCEEDS(cuOccupancyMaxPotentialBlockSize), SUCCEEDS(cuStreamAddCallback);

@@ -1,7 +1,9 @@
 // A stand-in for NVML: one hot card on a narrow link, which cannot count memory errors.
+// MOCK_NVML holds its event reasons, and its current and application clocks. The default is 1980.
+#include <stdlib.h>
 #include <string.h>
 
-enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, SM_CLOCK = 1, IDLE = 1, THERMAL = 0x20 };
+enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, SM_CLOCK = 1 };
 
 #define GIVES(function, number)                 \
     int function(void *card, unsigned *value) { \
@@ -12,6 +14,14 @@ enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, SM_CLOCK = 1, IDLE = 1, TH
 GIVES(nvmlDeviceGetCurrPcieLinkWidth, 8)
 GIVES(nvmlDeviceGetMaxPcieLinkWidth, 16)
 GIVES(nvmlDeviceGetEnforcedPowerLimit, 350000)
+
+static unsigned setting(int place) {
+    char *rest = getenv("MOCK_NVML");
+    unsigned long number = 0;
+    for (int each = 0; rest && each <= place; each++)
+        number = strtoul(rest, &rest, 0);
+    return number;
+}
 
 int nvmlInit_v2(void) {
     return SUCCESS;
@@ -33,8 +43,25 @@ int nvmlDeviceGetTemperature(void *card, int sensor, unsigned *celsius) {
     return SUCCESS;
 }
 
-int nvmlDeviceGetCurrentClocksThrottleReasons(void *card, unsigned long long *reasons) {
-    *reasons = IDLE | THERMAL;
+int nvmlDeviceGetClock(void *card, int clock, int which, unsigned *mhz) {
+    *mhz = which < 2 ? setting(1 + which) : 1980;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetCurrentClocksEventReasons(void *card, unsigned long long *reasons) {
+    *reasons = setting(0);
+    return SUCCESS;
+}
+
+int nvmlDeviceGetRemappedRows(void *card, unsigned *corrected, unsigned *uncorrected,
+                              unsigned *pending, unsigned *failed) {
+    *corrected = *uncorrected = *pending = 0;
+    *failed = 1;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(void *card, unsigned long long *millijoules) {
+    *millijoules = 5000;
     return SUCCESS;
 }
 
