@@ -178,8 +178,8 @@ void recovery_install(void) {
 }
 
 void recovery_arm(const Progress *progress, const Point *point) {
-    snprintf(message, sizeof message, RESUME "=..%ld %d %d", progress->number, progress->any_wrong,
-             progress->all_refused);
+    snprintf(message, sizeof message, RESUME "=..%ld %d %d %d", progress->number,
+             progress->any_wrong, progress->any_hung, progress->all_refused);
     watchdog_allow(longest_call(point->settings), longest_call(point->settings));
     armed_point = point;
     armed = true;
@@ -198,6 +198,7 @@ bool recovery_resumes(Progress *progress) {
     memcpy(&loss, text, sizeof loss);
     progress->number = strtol(text + sizeof loss, &text, 10);
     progress->any_wrong = strtol(text, &text, 10);
+    progress->any_hung = strtol(text, &text, 10);
     progress->all_refused = strtol(text, &text, 10);
     unsetenv(RESUME);
     return true;
@@ -206,7 +207,7 @@ bool recovery_resumes(Progress *progress) {
 void recovery_describe_loss(const Point *point, Result *result) {
     measure_nothing(point, result);
     // A hang cannot be told from a run that is only slow, so it counts as too long, not as wrong.
-    result->refused = loss.cause == OVERDUE;
+    result->hung = result->refused = loss.cause == OVERDUE;
     result->status = result->refused ? SKIPPED : FAIL;
     describe(loss, point, result->reason, sizeof result->reason);
 }

@@ -8,7 +8,7 @@
 // How far a sweep has come.
 typedef struct {
     int64_t number; // of the point in hand
-    bool any_wrong, all_refused;
+    bool any_wrong, any_hung, all_refused;
 } Progress;
 
 void recovery_install(void);

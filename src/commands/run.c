@@ -52,6 +52,7 @@ static void report(const Point *given, const Result *result, Progress *progress)
     if (ranks_own() == 0)
         print_result(given, result);
     progress->any_wrong |= result->status == FAIL;
+    progress->any_hung |= result->hung;
     progress->all_refused &= result->refused;
 }
 
@@ -119,5 +120,7 @@ int command_run(Arguments *arguments) {
     markers_close();
     sweep_free(&sweep);
     ranks_end();
-    return progress.any_wrong ? EXIT_WRONG : progress.all_refused ? EXIT_MACHINE : 0;
+    if (progress.any_wrong)
+        return EXIT_WRONG;
+    return progress.any_hung || progress.all_refused ? EXIT_MACHINE : 0;
 }

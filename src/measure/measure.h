@@ -14,6 +14,7 @@ typedef struct {
     Status status;
     bool refused; // skipped because this machine has too little memory or speed
     bool lost;    // it crashed, left or hung
+    bool hung;
     char reason[320];
     Cost cost;
     Footprint footprint;

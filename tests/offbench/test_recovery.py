@@ -39,14 +39,14 @@ def test_a_kernel_that_faults_on_the_device(extended_anywhere):
 
 def test_a_kernel_that_never_ends_is_stopped(extended_anywhere):
     run = ("run", "unruly", "--act", "spin,none", "--max-seconds", 0.5, "--repeats", 1)
-    records = extended_anywhere.json(*run, timeout=60)
+    records = extended_anywhere.json(*run, status=MACHINE, timeout=60)
     assert statuses(records) == ["skipped", "pass"]
     assert "the variant hung or outlasted the limit of 500 ms" in records[0]["reason"]
 
 
-def test_a_hang_alone_is_no_success(extended):
-    done = extended("run", "unruly", "--act=hang", "--max-seconds=0.1", status=MACHINE, timeout=60)
-    assert "hung" in done.stderr
+@pytest.mark.parametrize(("acts", "status"), [("none,hang", MACHINE), ("hang,abort", WRONG)])
+def test_a_sweep_with_a_hang_is_no_success(extended, acts, status):
+    extended("run", "unruly", "--act", acts, "--max-seconds=0.1", status=status, timeout=60)
 
 
 def test_the_table_goes_on_under_one_heading_and_keeps_what_was_printed(extended):
