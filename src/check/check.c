@@ -96,6 +96,19 @@ static void check_wide_integers(Verdict *verdict, const Point *point, Storage *s
     answers_free(&answers);
 }
 
+// Only a failure reaches the verdict, which otherwise describes the run of all the steps.
+static bool check_shorter_run(Check *check, Verdict *verdict, Point point, Storage *storage) {
+    point.problem.steps = verdict->plan.complete_steps;
+    Verdict shorter = {.plan = check_plan(&point), .passed = true};
+    const bool was_made = check_inputs(check, &shorter, &point, storage);
+    char occasion[48];
+    snprintf(occasion, sizeof occasion, "with --steps %ld", point.problem.steps);
+    verdict_add_occasion(&shorter, occasion);
+    if (!shorter.passed)
+        *verdict = shorter;
+    return was_made;
+}
+
 static bool check_all(Check *check, Verdict *verdict, const Point *point, Storage *storage) {
     *verdict = (Verdict){.plan = check_plan(point), .passed = true};
     damage_hash_constants(storage);
@@ -109,6 +122,11 @@ static bool check_all(Check *check, Verdict *verdict, const Point *point, Storag
         if (!was_made)
             return false;
     }
+    storage_reset(storage);
+    review_inputs(verdict, storage);
+    if (verdict->passed && verdict->plan.complete_steps > 0 &&
+        !check_shorter_run(check, verdict, *point, storage))
+        return false;
     return !verdict->passed || check_inputs(check, verdict, point, storage);
 }
 

@@ -20,6 +20,10 @@ void check_timed_runs(Check *check, Verdict *verdict, const Point *point, Storag
 void check_again(Check *check, Verdict *verdict, const Point *point, Storage *storage,
                  const char *occasion);
 
+// Where every step gives the same result, no result shows how many were made. So a variant is also
+// asked for no steps, and fails if that gives the result too.
+void check_step_count(Check *check, Verdict *verdict, const Point *point, Storage *storage);
+
 // Looks once more for damage, which is then the verdict's cause.
 void check_end(Check *check, Verdict *verdict, Storage *storage);
 

@@ -24,6 +24,14 @@ static double result_elements(const Arrays *arrays) {
     return elements;
 }
 
+int result_count(const Point *point) {
+    const Arrays arrays = point->workload->arrays(&point->problem);
+    int count = 0;
+    for (int a = 0; a < array_count(&arrays); a++)
+        count += is_result(&arrays.at[a]);
+    return count;
+}
+
 static double work_of_expect(const Workload *workload, const Problem *problem, double elements) {
     return CALL_WORK + (workload->expect_cost ? workload->expect_cost(problem)
                                               : workload->cost(problem).flops / elements);
@@ -65,10 +73,11 @@ static CheckPlan plan_without_expect(const Point *point) {
     const Workload *workload = point->workload;
     Problem problem = point->problem;
     const bool full = point->settings->verify_full;
-    // The reference cannot vouch for itself; and an audit is as complete, and far quicker.
+    // The reference cannot vouch for itself. An audit is far quicker, but proves only one array.
     const double by_reference = work_of_reference(workload, &problem);
     const bool slow = by_reference > WHOLE_CHECK_WORK / 100;
-    if (workload->audit && (point_is_reference(point) || (slow && !full)))
+    if (workload->audit &&
+        (point_is_reference(point) || (slow && !full && result_count(point) == 1)))
         return (CheckPlan){AUDIT, problem.steps, .work = by_reference};
     while (!full && problem.steps > 2 &&
            work_of_reference(workload, &problem) > 10 * WHOLE_CHECK_WORK)
@@ -169,7 +178,7 @@ static void count_bytes(CheckPlan *plan, const Point *point, const Arrays *array
     }
 }
 
-CheckPlan check_plan(const Point *point) {
+static CheckPlan plan_one_run(const Point *point) {
     const Workload *workload = point->workload;
     const Arrays arrays = workload->arrays(&point->problem);
     const double elements = result_elements(&arrays);
@@ -185,5 +194,33 @@ CheckPlan check_plan(const Point *point) {
         affordable(SAMPLED_CHECK_WORK / 10, work_of_expect(workload, &point->problem, elements),
                    workload->expect ? 4 : MOST_REVIEWS, MOST_REVIEWS);
     count_bytes(&plan, point, &arrays);
+    return plan;
+}
+
+static bool looks_at_every_element(const Point *point, Method method) {
+    return method == AUDIT ? result_count(point) == 1 : method != SAMPLED;
+}
+
+// More steps must not hide a fault that fewer would show. The reference is spared, as it is
+// profiled.
+static void add_shorter_run(CheckPlan *plan, Point point) {
+    if (looks_at_every_element(&point, plan->method) || point.workload->chaotic ||
+        point.without_cross_check || point_is_reference(&point))
+        return;
+    while ((point.problem.steps /= 2) > 0) {
+        const CheckPlan shorter = plan_one_run(&point);
+        if (looks_at_every_element(&point, shorter.method)) {
+            plan->complete_steps = point.problem.steps;
+            plan->work += shorter.work;
+            plan->bytes = fmax(plan->bytes, shorter.bytes);
+            plan->device_bytes = fmax(plan->device_bytes, shorter.device_bytes);
+            return;
+        }
+    }
+}
+
+CheckPlan check_plan(const Point *point) {
+    CheckPlan plan = plan_one_run(point);
+    add_shorter_run(&plan, *point);
     return plan;
 }

@@ -111,6 +111,13 @@ static bool settle_differences(Verdict *verdict, const Answers *answers,
     return found <= most;
 }
 
+static int first_result(const Storage *storage) {
+    int a = 0;
+    while (!is_result(&storage->arrays.at[a]))
+        a++;
+    return a;
+}
+
 // True if every element was looked at, not only the samples.
 static bool judge_array(Verdict *verdict, const Answers *answers, const CrossCheck *cross_check,
                         const Point *point, const Storage *storage, int a) {
@@ -120,7 +127,7 @@ static bool judge_array(Verdict *verdict, const Answers *answers, const CrossChe
         return true;
     }
     compare(verdict, answers, storage, a, answers->samples[a], answers->sample_count[a]);
-    if (answers->method == AUDIT && verdict->elements == 0) { // it proves the first result
+    if (answers->method == AUDIT && a == first_result(storage)) {
         audit(verdict, answers, point, storage, a);
         return true;
     }

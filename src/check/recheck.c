@@ -3,6 +3,8 @@
 // device; only those of a kernel whose roundings vary are judged again.
 #include "check.h"
 
+#include <stdio.h>
+
 #include "base/device.h"
 #include "base/ranks.h"
 
@@ -102,6 +104,42 @@ void check_again(Check *check, Verdict *verdict, const Point *point, Storage *st
     const Corruptions corruptions = corrupt_outputs(storage, point->problem.seed);
     execute_over_results(point, storage, verdict->run_steps);
     confirm(check, verdict, point, storage, &corruptions, occasion);
+}
+
+// A cost that ignores the steps gives a true rate for a variant that does so too.
+static bool rate_counts_repeats(const Point *point, const Storage *storage) {
+    Point once = *point;
+    once.problem.steps = 1;
+    const Cost all = point_cost(point), one = point_cost(&once);
+    return point->data != COPY_EVERY_STEP && !storage_has_any(storage, UPDATED_ARRAYS) &&
+           all.flops + all.bytes + all.items > one.flops + one.bytes + one.items;
+}
+
+static uint64_t outputs_digest(const Storage *storage) {
+    uint64_t digest = 0;
+    for (int a = 0; a < storage->count; a++)
+        if (storage_has_role(storage, a, OUTPUTS))
+            digest = scramble(digest + result_digest(storage, a));
+    return digest;
+}
+
+void check_step_count(Check *check, Verdict *verdict, const Point *point, Storage *storage) {
+    if (!verdict->passed || !rate_counts_repeats(point, storage))
+        return;
+    const Corruptions corruptions = corrupt_outputs(storage, point->problem.seed);
+    const uint64_t before = outputs_digest(storage);
+    execute_over_results(point, storage, 0);
+    if (ranks_all(outputs_digest(storage) == before))
+        return;
+    Verdict without_steps = *verdict; // it may only have cleared its outputs
+    confirm(check, &without_steps, point, storage, &corruptions, "with no steps");
+    if (!without_steps.passed)
+        return;
+    verdict->passed = false;
+    snprintf(verdict->mismatch, sizeof verdict->mismatch,
+             "it ignores p->steps, since it gives its result even when that is 0; its rate would "
+             "count %ld steps, so repeat its work p->steps times",
+             point->problem.steps);
 }
 
 // The timed runs may have left the state as they found it. That is right only at a fixed point.

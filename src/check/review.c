@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/ranks.h"
+
 // Of the elements that were looked at, how many...
 typedef struct {
     int lost;           // could be 0 and pass
@@ -30,7 +32,7 @@ static Tally tally_of(const Answers *answers, const Storage *storage, int a, int
         const double size = fabs(sample.expected.value), bound = sample.expected.bound;
         const double change =
             array->role == UPDATED ? fabs(change_in_last_step(answers, storage, a, sample)) : 0;
-        tally.lost += size > 0 && bound >= size;
+        tally.lost += (size > 0 && bound >= size) || isinf(bound);
         tally.single +=
             part_type(array->type) == F64 && size > 0 && bound >= FLT_EPSILON / 2 * size;
         tally.wide += is_wide_integer(array->type) && size >= 0x1p53;
@@ -70,4 +72,41 @@ void review_bounds(Verdict *verdict, const Answers *answers, const Storage *stor
     }
     if (moving && !step_shows)
         warn(verdict, answers, moving, "with a step missing");
+}
+
+static bool is_all_zeros(const Storage *storage, int a) {
+    const Array *array = &storage->arrays.at[a];
+    int64_t zeros = 0;
+    while (zeros < array_elements(array) && element_get(storage->host[a], array->type, zeros) == 0)
+        zeros++;
+    return ranks_all(zeros == array_elements(array));
+}
+
+// As random_unit's are, for an integer array.
+static bool loses_fractions(const Storage *storage, int a) {
+    const Point *point = &storage->point;
+    if (is_floating(storage->whole.at[a].type) || !point->workload->fill || point->settings->load)
+        return false;
+    const double first = point->workload->fill(&point->problem, a, 0);
+    return first != floor(first);
+}
+
+// An updated array may rightly start from zeros, and so may a short input.
+void review_inputs(Verdict *verdict, const Storage *storage) {
+    enum { SHORTEST = 16 };
+    char *warning = verdict->warning;
+    int64_t results = 0;
+    for (int a = 0; a < storage->count; a++) {
+        const Array *array = &storage->whole.at[a];
+        results += is_result(array) ? array_elements(array) : 0;
+        if (!is_input(array) || array_elements(array) == 0 || !is_all_zeros(storage, a))
+            continue;
+        const bool is_truncated = loses_fractions(storage, a);
+        if (is_truncated || (array->role == INPUT && array_elements(array) >= SHORTEST))
+            snprintf(warning, sizeof verdict->warning,
+                     "%s is all zeros%s, so a wrong kernel could pass", array->name,
+                     is_truncated ? " (fill gives fractions, and it holds integers)" : "");
+    }
+    if (results == 0)
+        snprintf(warning, sizeof verdict->warning, "its results are empty, so nothing is checked");
 }

@@ -11,7 +11,7 @@ typedef struct {
     double largest_error;
     double largest_share; // of its bound that any error used
     char mismatch[320];
-    char warning[256]; // what the bounds are too wide to show
+    char warning[256]; // what the check is too weak to show
     Run run;           // the last one made before timing
     int64_t run_steps; // that it made
 } Verdict;

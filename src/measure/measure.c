@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/cpu.h"
+#include "base/fail.h"
 #include "base/ranks.h"
 #include "base/units.h"
 #include "estimate.h"
@@ -66,6 +67,13 @@ static bool takes_too_long(const Point *point, Result *result) {
     return true;
 }
 
+static void require_result(const Point *point) {
+    if (result_count(point) == 0)
+        fail(EXIT_USAGE,
+             "workload %s has no OUTPUT or UPDATED array, so there is no result to check",
+             point->workload->name);
+}
+
 // Everything that can be decided before the point's arrays exist. True if it is to run.
 static bool admit(Point *point, Storage *storage, Result *result) {
     const bool dry_run = point->settings->dry_run;
@@ -80,6 +88,7 @@ static bool admit(Point *point, Storage *storage, Result *result) {
     result->footprint = footprint(point);
     if (result->refused || is_declined(point, result))
         return false;
+    require_result(point);
     if (dry_run) {
         snprintf(result->reason, sizeof result->reason, "a dry run");
         return false;
@@ -163,6 +172,7 @@ static void check_and_time(const Point *point, Storage *storage, Result *result)
         time_point(point, storage, result);
         if (result->warmups > 0) // or else the checked run is the only one that was timed
             check_timed_runs(&check, verdict, point, storage);
+        check_step_count(&check, verdict, point, storage);
     }
     if (result->count == 0 && point_leaves_host(point))
         result->telemetry = telemetry_of_ranks();

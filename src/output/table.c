@@ -71,7 +71,7 @@ void table_check_notes(const Result *result) {
     if (verdict->plan.steps < result->point.problem.steps)
         printf("  [%ld of its steps checked]", verdict->plan.steps);
     if (verdict->warning[0])
-        printf("  [wide bound]");
+        printf("  [weak check]");
 }
 
 static void print_notes(const Result *result) {

@@ -55,7 +55,7 @@ def test_an_element_that_neither_side_writes_is_no_agreement(extended, workload)
 def test_a_bound_that_is_too_wide_is_named_once(extended, run, warning, tmp_path):
     out = tmp_path / "records.jsonl"
     done = extended("run", *run.split(), "--repeats", 1, "--seed", "1,2", "--out", out)
-    assert (done.stderr.count(warning), done.stdout.count("[wide bound]")) == (1, 2)
+    assert (done.stderr.count(warning), done.stdout.count("[weak check]")) == (1, 2)
     assert all(warning in record["check"]["warning"] for record in parse_records(out.read_text()))
 
 
