@@ -230,6 +230,7 @@ class Record(Struct, tag_field="status", kw_only=True, gc=False):
     data: str
     device: Device
     about: About | None = None
+    fallback: str | None = None  # the variant that ran in its place
     loaded: str | None = None
     memory: str | None = None
     pinned: bool | None = None
