@@ -49,10 +49,7 @@ try_sanitized() {
     ASAN_OPTIONS=detect_leaks=0 passes host_trial "$sanitizers"
 }
 
-configure_sanitized() {
-    CLANG_PACKAGES+=(libclang-rt-19-dev)
-    choose_host_compiler try_sanitized " and the sanitizers"
-}
+configure_sanitized() { choose_host_compiler try_sanitized " and the sanitizers"; }
 
 # It uses no OpenMP, but should have the compiler that the host build has.
 try_gprof() {
@@ -78,7 +75,6 @@ try_likwid() {
 }
 
 configure_likwid() {
-    command -v likwid-perfctr >/dev/null || tools/packages.sh likwid || true
     command -v likwid-perfctr >/dev/null || refuse "missing likwid: install it, or load its module"
     likwid=$(dirname "$(dirname "$(realpath "$(command -v likwid-perfctr)")")")
     choose_host_compiler try_likwid " that finds likwid under $likwid"

@@ -29,8 +29,9 @@ taskgpu: gpu-programs ## the task-parallel crunch for the GPU, in the project's 
 # Its programs have a build folder of their own: they take another compiler, and are not for the
 # `native` CPU, since compute nodes often differ from the machine that builds.
 bundle: ## build/bundle/, which runs on a GPU node that has a driver and no LLVM
+	@tools/folder.sh make '$(BUILD)/for-bundle'
 	+@$(SUBMAKE) BUILD='$(BUILD)/for-bundle' BUNDLE=yes HOST_ARCH='$(or $(HOST_ARCH),portable)' bundled-programs
-	offload/bundle.sh '$(BUILD)'
+	@offload/bundle.sh '$(BUILD)'
 
-bundled-programs: gpu-tests
+bundled-programs: gpu-tests gprof
 	+@$(call build,host,$(BUILD)/host/offbench $(BUILD)/host/classic-reference)

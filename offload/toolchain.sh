@@ -5,6 +5,8 @@
 source offload/nvidia/toolchain.sh
 # shellcheck source=offload/amd/toolchain.sh
 source offload/amd/toolchain.sh
+# shellcheck source=offload/own_programs.sh
+source offload/own_programs.sh
 
 # Builds offload/trial/ in the steps that offload/build.mk takes. More sources may be named.
 build_trial() {
@@ -69,7 +71,16 @@ configure_offload() {
     machine=offload
     ignore_gcc_of_the_environment
     choose_architectures
+    if [ ! -e "$out/config.mk" ] && [ -z "${CC_IS_FIRM:-}" ]; then
+        echo "Trying this machine's compilers for $architectures" >&2
+        : >"$choice"
+    fi
     "configure_$vendor"
+    [ -n "${CC_IS_FIRM:-}" ] || echo "$compiler" >"$choice"
+    ! is_configured || [ ! -e "$build/bin/clang" ] || return 0
+    echo "Passed over:${objections:- nothing}" >"$out/choice.log"
+    echo "Using $compiler $(call -dumpversion)${cuda_home:+ with CUDA $cuda_version ($cuda_home)}" >&2
+    ! is_clang || offer_clang
 }
 
 emulated_trial() { build_trial && OMP_TARGET_OFFLOAD=mandatory OMP_DEFAULT_DEVICE=0 "$out/trial/program"; }
@@ -86,4 +97,5 @@ configure_emulated() {
     machine=offload
     ignore_gcc_of_the_environment
     choose_compiler try_emulated "a clang with LLVM's offload runtime"
+    [ -e "$build/bin/clang" ] || offer_clang
 }

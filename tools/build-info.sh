@@ -7,21 +7,11 @@ file=$1
 # shellcheck disable=SC2001
 quoted() { printf '"%s"' "$(sed 's/[\\"]/\\&/g' <<<"$1")"; }
 
-commit() {
-    if [ -e .git ] && git rev-parse --short=10 HEAD 2>/dev/null; then
-        git diff --quiet HEAD -- src host offload || echo +changes
-    elif [ -f COMMIT ]; then
-        cat COMMIT
-    else
-        echo unknown
-    fi | tr -d '\n'
-}
-
 read -ra compiler <<<"$3"
 # Where the toolchain lies says nothing about the code, and records get shared.
 flags=$(sed -E 's/ (--cuda-path=|--libomptarget-nvptx-bc-path=|-I|-idirafter)[^ ]*//g' <<<"$4")
 text="// Generated. User workloads: $(cksum <<<"$7")
 #include \"base/build.h\"
-const Build BUILD = {$(quoted "$2"), $(quoted "$(commit | tr -d '\n')"),
+const Build BUILD = {$(quoted "$2"), $(quoted "$(tools/commit.sh)"),
     $(quoted "$("${compiler[@]}" --version | sed -n 1p)"), $(quoted "$flags"), $(quoted "$5"), $(quoted "$6")};"
 [ "$(cat "$file" 2>/dev/null)" = "$text" ] || echo "$text" >"$file"

@@ -5,14 +5,14 @@ set -euo pipefail
 name=$1
 build=$2
 out=$build/$name
-mkdir -p "$out"
+choice=$build/compiler.txt # of the GPU build's search; empty if that found none
+tools/folder.sh make "$out"
 
-# Builds that run side by side must not install side by side.
-exec 9>"$build/configure.lock"
-flock 9 2>/dev/null || true
+# The clang of `offlab env` stands for an earlier choice, and is no candidate.
+PATH=$(tr : '\n' <<<"$PATH" | grep -v '/offbench/env/[^/]*$' | paste -sd:)
 
 refuse() {
-    echo "make $name: $*" >&2
+    [ -n "${ONLY_CHOOSE:-}" ] || echo "make $name: $*" >&2
     forget_failures # the user may now mend them
     exit 1
 }
@@ -25,6 +25,7 @@ libraries=
 vendor=
 device_link=
 link_flags=
+cuda_home=
 cuda_version=
 architectures=
 
@@ -62,4 +63,5 @@ source host/toolchain.sh
 source offload/toolchain.sh
 
 "configure_$name"
+[ -z "${ONLY_CHOOSE:-}" ] || [ ! -e "$out/config.mk" ] || exit 0
 is_configured || config >"$out/config.mk"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the programs in BUILD, and offlab in a virtual environment of its own, under PREFIX.
-# Headers and tools that compiling a user's workload needs are copied from the source and from BUILD.
+# The headers and the pinned tools that compiling needs are copied too.
 # Nothing installed refers to the source folder, and the launchers find the rest from their own
 # place, so the tree may be staged under DESTDIR.
 # Usage: install.sh BUILD PREFIX
@@ -28,39 +28,27 @@ for folder in "$prefix/bin" "$programs" "${venv%/*}" "$shared"; do
     fi
 done
 
-install_offlab() {
-    # pip builds inside the folder that it is given, and would ship what an earlier build left there.
-    stage=$(mktemp -d)
-    trap 'rm -rf "$stage"' EXIT
-    mkdir "$stage/analysis"
-    cp -R "$root/tools" "$stage"
-    cp -RL "$root"/analysis/{pyproject.toml,LICENSE,offlab} "$stage/analysis"
-    # venv.sh gets Python and the dependencies; its editable offlab then gives way to a copy.
-    "$stage/tools/venv.sh" "$venv"
-    "$venv/bin/python" -m pip install --quiet --no-deps --force-reinstall "$stage/analysis"
-}
+"$root/tools/venv.sh" --copy "$venv"
 
-install_offlab
+install_recipe() { (cd "$root" && tools/recipe.sh install "$build" "$1" "$prefix"); }
 
-rm -rf "$programs/toolchain" "$shared"/{src,host,offload}
+rm -rf "${programs:?}"/{toolchain,bin,mpi,host,offload,gprof,likwid} "$shared"/{src,host,offload,docs,jobs}
 installed=()
 for name in host offload gprof likwid; do
-    rm -f "$programs/$name"/offbench{,.compile} # it may be of an earlier release
     if [ -x "$build/$name/offbench" ]; then
         install -D "$build/$name/offbench" "$programs/$name/offbench"
-        (cd "$root" && tools/recipe.sh install "$build" "$name" "$prefix")
+        install_recipe "$name/offbench.compile"
         installed+=("$name")
     fi
 done
+cp -R "$build/bin" "$programs"
+[ ! -e "$build/bin/clang" ] || install_recipe bin/clang
 # Of a fetched CUDA, clang needs none of the compiler proper.
-rm -rf "$programs"/toolchain/cuda/{bin/{nvcc,cudafe++},nvvm/{bin,lib64}}
+rm -rf "$programs"/toolchain/cuda-*/{bin/{nvcc,cudafe++},nvvm/{bin,lib64}}
 install -m 644 "$build/host/libofflab-profile.so" "$programs/host"
-rm -rf "$programs/mpi"
 [ ! -d "$build/mpi" ] || cp -R "$build/mpi" "$programs"
-install "$root/tools/launchers/offbench.sh" "$prefix/bin/offbench"
+ln -sfn ../libexec/offbench/bin/offbench "$prefix/bin/offbench"
 install "$root/tools/launchers/offlab.sh" "$prefix/bin/offlab"
-
-rm -rf "$shared/docs" "$shared/jobs"
 cp -R "$root"/{LICENSE,docs,jobs} "$shared"
 
 echo "Installed offbench (builds: ${installed[*]}) and offlab in $prefix/bin"

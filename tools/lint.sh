@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs every linter, even after one has failed, and names those that found something.
-# Usage: lint.sh VENV [LINTER...]    from the project's root; VENV holds ruff and mypy
+# Usage: lint.sh VENV [LINTER...]    from the project's root; VENV holds ruff and mypy.
+# The machine must have shellcheck, and likwid's headers.
 set -euo pipefail
 venv=${1:?usage: lint.sh VENV [LINTER...]}
 linters=("${@:2}")
@@ -15,15 +16,15 @@ files() {
     done
 }
 
-# need COMMAND PACKAGE...
-need() { command -v "$1" >/dev/null || tools/packages.sh "${@:2}"; }
+# Other versions would format and judge the code otherwise.
+pinned() { echo "$(tools/toolchains/get.sh llvm-19)/bin/$1"; }
 
 # Each file is read as the build that it belongs to compiles it.
 tidy_file() {
     local flags report
     case $1 in
         host/serial/*) flags=(-Ihost -Ihost/serial) ;;
-        host/markers.c) flags=(-Ihost -fopenmp -DLIKWID_PERFMON) ;;
+        host/markers.c) flags=(-Ihost -fopenmp -DLIKWID_PERFMON -idirafter /usr/include) ;;
         offload/gpu.c | offload/*/* | tests/offbench/amd_card.c | tests/offbench/mock_wave.c) flags=(-Ioffload -fopenmp) ;;
         offload/*) flags=(-Ioffload -fopenmp -DOFFBENCH_EMULATED) ;;
         src/commands/classic.c) flags=(-Ihost -fopenmp '-DCLASSIC_VARIANT="tuned"') ;;
@@ -31,23 +32,19 @@ tidy_file() {
         *) flags=(-Ihost -fopenmp) ;;
     esac
     # Printed in one piece, because several run side by side.
-    report=$(clang-tidy-19 --quiet "$1" -- -std=gnu11 -D_GNU_SOURCE -Isrc/include -Isrc -Ioffload/primitives "${flags[@]}" 2>&1) && return
+    report=$("$CLANG_TIDY" --quiet "$1" -- -std=gnu11 -D_GNU_SOURCE -Isrc/include -Isrc -Ioffload/primitives "${flags[@]}" 2>&1) && return
     grep -v 'warnings\? generated' <<<"$report"
     return 1
 }
 export -f tidy_file
 
 lint_clang-format() {
-    need clang-format-19 clang-format-19 &&
-        files '*.c' '*.h' | xargs -0 clang-format-19 --dry-run -Werror
+    files '*.c' '*.h' | xargs -0 "$(pinned clang-format)" --dry-run -Werror
 }
 
 lint_clang-tidy() {
-    # Their headers. Off Debian they may be there under other names, and clang-tidy will tell.
-    tools/packages.sh libc6-dev libomp-19-dev likwid || true
     # shellcheck disable=SC2016 # $1 is the inner shell's
-    need clang-tidy-19 clang-tidy-19 &&
-        files '*.c' | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy_file "$1"' tidy
+    files '*.c' | CLANG_TIDY=$(pinned clang-tidy) xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy_file "$1"' tidy
 }
 
 lint_ruff() {
@@ -60,7 +57,7 @@ lint_ruff() {
 lint_mypy() { "$venv/bin/mypy" --no-error-summary; }
 
 lint_shellcheck() {
-    need shellcheck shellcheck && files '*.sh' '*.sbatch' | xargs -0 shellcheck -x .ci/run
+    files '*.sh' '*.sbatch' | xargs -0 shellcheck -x .ci/run
 }
 
 failed=()

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Makes offbench.compile: compile-workload.sh with one build's command and libraries filled in.
+# Makes a script that calls a compiler: TEMPLATE, below two lines that set `command` and `libraries`.
 # Usage, from the project's root:
-#   recipe.sh write SCRIPT COMMAND... -- LIBRARIES...    with every path made absolute
-#   recipe.sh install BUILD NAME PREFIX                  with copies of what lies in the source or BUILD
+#   recipe.sh write SCRIPT TEMPLATE COMMAND... -- LIBRARIES...    with every path made absolute
+#   recipe.sh install BUILD SCRIPT PREFIX    BUILD/SCRIPT, with copies of what it needs from the
+#                                            source, from BUILD and from the pinned tools
 set -euo pipefail
 root=$(pwd -P)
 
@@ -10,15 +11,23 @@ root=$(pwd -P)
 make_absolute() { [[ $path == /* ]] || path=$root/$path; }
 
 copy_into_prefix() {
-    local real copy
+    local real copy tool=$path
+    until [ -z "$tool" ] || [ -f "$tool/complete" ]; do tool=${tool%/*}; done
     real=$(realpath "$path")
-    case $real/ in
-        "$build"/*) copy=libexec/offbench/toolchain${real#"$build"} ;;
-        "$root"/*) copy=share/offbench${real#"$root"} ;;
-        *) return ;;
-    esac
-    mkdir -p "$(dirname "$prefix/$copy")"
-    cp -RLT --remove-destination "$real" "$prefix/$copy"
+    if [ -n "$tool" ]; then # it lies in a user's cache, which others cannot read
+        copy=libexec/offbench/toolchain/${tool##*/}
+        [ -e "$prefix/$copy" ] || { mkdir -p "$prefix/$copy" && cp -RT --reflink=auto "$tool" "$prefix/$copy"; }
+        copy+=${path#"$tool"}
+        [ "$option" != -Wl,-rpath, ] || ln -sfn "../../../$copy" "${script%/*}/lib"
+    else
+        case $real/ in
+            "$build"/*) copy=libexec/offbench/toolchain${real#"$build"} ;;
+            "$root"/*) copy=share/offbench${real#"$root"} ;;
+            *) return ;;
+        esac
+        mkdir -p "$(dirname "$prefix/$copy")"
+        cp -RLT --remove-destination "$real" "$prefix/$copy"
+    fi
     path=@HERE@/../../../$copy
 }
 
@@ -36,30 +45,30 @@ each_path() {
     done
 }
 
-# write SCRIPT CHANGE
+# write CHANGE    the rest of the script comes from stdin
 write() {
-    each_path "$2" command
-    each_path "$2" libraries
+    each_path "$1" command
+    each_path "$1" libraries
     {
         echo '#!/usr/bin/env bash'
         echo "command=($(printf '%q ' "${command[@]}"))"
         echo "libraries=($(printf '%q ' "${libraries[@]}"))"
-        tail -n +2 tools/compile-workload.sh
-    } >"$1.$$"
-    chmod 755 "$1.$$"
-    mv "$1.$$" "$1"
+        cat
+    } >"$script.$$"
+    chmod 755 "$script.$$"
+    mv "$script.$$" "$script"
 }
 
 command=() libraries=()
 if [ "$1" = write ]; then
     script=$2
-    for (( w = 3; w <= $#; w++ )); do
+    for (( w = 4; w <= $#; w++ )); do
         [ "${!w}" != -- ] || break
     done
-    command=("${@:3:w-3}") libraries=("${@:w+1}")
-    write "$script" make_absolute
+    command=("${@:4:w-4}") libraries=("${@:w+1}")
+    tail -n +2 "$3" | write make_absolute
 else
-    build=$(realpath "$2") prefix=$4
-    eval "$(sed -n 2,3p "$build/$3/offbench.compile")"
-    write "$prefix/libexec/offbench/$3/offbench.compile" copy_into_prefix
+    build=$(realpath "$2") prefix=$4 script=$4/libexec/offbench/$3
+    eval "$(sed -n 2,3p "$build/$3")"
+    tail -n +4 "$build/$3" | write copy_into_prefix
 fi

@@ -13,13 +13,18 @@ CONFIGURE = CC='$(CHOSEN_CC)' CC_IS_FIRM='$(findstring command,$(origin CC))' BU
 	HOST_ARCH='$(HOST_ARCH)' EXTRA_CFLAGS='$(CFLAGS)' tools/configure.sh
 
 # $(call build,NAME,TARGET)
-build = $(CONFIGURE) $(1) '$(BUILD)' && $(SUBMAKE) CONFIG=$(1) $(2)
+# What a compiler says of a build that succeeds is shown too: it may be about a user's WORKLOADS.
+build = $(CONFIGURE) $(1) '$(BUILD)' && \
+	tools/step.sh '$(BUILD)/$(1)/build.log' 'Building $(firstword $(2))' $(SUBMAKE) -s CONFIG=$(1) $(2) && \
+	sed '/^\[[0-9]*\/[0-9]*\] /d' '$(BUILD)/$(1)/build.log' >&2
 
 .PHONY: $(BUILDS) number_crunching loopgpu taskgpu
 $(BUILDS):
 	+@$(call build,$@,$(BUILD)/$@/offbench)
 
-ifdef CONFIG
+ifndef CONFIG
+.NOTPARALLEL: # each build uses every core, and has the terminal's last line to itself
+else
 OUT := $(BUILD)/$(CONFIG)
 include $(OUT)/config.mk
 
@@ -28,21 +33,26 @@ COMPILE = $(COMPILER) $(FLAGS) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Isrc/includ
 CORE := $(call objects,$(HARNESS) $($(CONFIG)_SOURCES)) $(OUT)/build-info.o
 USERS := $(patsubst /%.c,$(OUT)/users/%.o,$(abspath $(WORKLOADS)))
 
+# Prints the count that tools/step.sh shows. A program's objects are most of the work.
+TOTAL := $(words $(CORE) $(COMMANDS) $(KERNELS) $(USERS) $(if $(filter %-tests,$(MAKECMDGOALS)),$(TEST_WORKLOADS)))
+count = $(eval STARTED += $@)echo '[$(words $(STARTED))/$(TOTAL)] $@'
+
 # An object gets its name only when it is finished: an interrupted build must leave no other.
 define compile
-@mkdir -p $(@D)
+@mkdir -p $(@D) && $(count)
 @$(COMPILE) -MT $@ -MF $(@:.o=.d) -c $< -o $@-draft.o
 @$(or $(call $(CONFIG)_FINISH,$@-draft.o,$@),mv $@-draft.o $@)
 endef
 
-# Where a bundle keeps its runtime. As an RPATH it comes before a site's LD_LIBRARY_PATH.
-BESIDE_THE_PROGRAM := -Wl,-rpath,'$$ORIGIN/lib',--disable-new-dtags
+# Where a bundle or an installed program has its runtime. As an RPATH, which is the older tag, it
+# comes before a site's LD_LIBRARY_PATH.
+BESIDE_THE_PROGRAM := -Wl,-rpath,'$$ORIGIN/lib' $(if $(BUNDLE),-Xlinker --disable-new-dtags)
 
 # The digest leaves out build-info.o, which changes with every commit.
 define link
 @echo "const char PROGRAM_DIGEST[] = \"$$(cat $(filter-out %/build-info.o,$^) | sha256sum | cut -c-16)\";" | \
 	$(COMPILER) -x c -c - -o $@-digest.o
-@$(COMPILER) $(or $(LINK_FLAGS),$(FLAGS)) $^ $@-digest.o $(if $(BUNDLE),$(BESIDE_THE_PROGRAM)) $(LIBRARIES) -o $@
+@$(COMPILER) $(or $(LINK_FLAGS),$(FLAGS)) $^ $@-digest.o $(BESIDE_THE_PROGRAM) $(LIBRARIES) -o $@
 endef
 
 $(OUT)/%.o: %.c $(OUT)/config.mk
@@ -65,7 +75,10 @@ $(OUT)/offbench: $(USERS)
 $(OUT)/offbench-tests: $(call objects,$(TEST_WORKLOADS))
 $(OUT)/offbench $(OUT)/offbench-tests: $(CORE) $(call objects,$(COMMANDS) $(KERNELS))
 	$(link)
-	@echo "Built $@"
+
+$(OUT)/offbench: | $(BUILD)/bin/offbench
+$(BUILD)/bin/offbench: tools/launchers/offbench.sh
+	@tools/folder.sh make $(@D) && install $< $@
 
 $(OUT)/classic-%.o: src/commands/classic.c $(OUT)/config.mk
 	@$(COMPILE) -DCLASSIC_VARIANT='"$*"' -c $< -o $@

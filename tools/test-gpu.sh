@@ -7,10 +7,8 @@ folder=$(cd "${1:?usage: test-gpu.sh FOLDER [PYTEST_ARGUMENT...]}" && pwd)
 shift
 cd "$(dirname "$0")/.."
 
-offbench=$folder/offload/offbench
-[ -x "$offbench" ] || offbench=$folder/offbench
 # Says once why no GPU is usable.
-"$offbench" hello --block 1 >/dev/null
+"$folder/offload/offbench" hello --block 1 >/dev/null
 
 OFFBENCH_BUILD=$folder OFFBENCH_NEEDS_GPU=1 exec "${PYTHON:-python3}" -m pytest tests/offbench \
     -m gpu -n auto --maxprocesses 16 --dist worksteal -p no:cacheprovider "$@"

@@ -39,6 +39,7 @@ nvidia_trial() {
 # try_cuda FOLDER
 try_cuda() {
     is_whole_cuda "$1" || return
+    cuda_home=$1
     cuda_version=$(cuda_release "$1")
     local targets=$architectures bitcode=
     [ ! -e "$(runtime_folder)/libomptarget-nvptx-sm_90.bc" ] || bitcode=$(runtime_folder)
@@ -62,9 +63,9 @@ try_clang() {
     if [ -n "${CUDA_HOME:-}" ]; then
         try_cuda "$CUDA_HOME" && return
         [ -z "${CUDA_HOME_IS_FIRM:-}" ] || return
-        echo "Not using CUDA_HOME for $compiler: $objection" >&2
+        objections+=$'\n'"  $compiler: $objection"
     fi
-    for cuda in $(tools/toolchains/get.sh --present "$pinned_cuda") "$(realpath "$build")/cuda" \
+    for cuda in $(tools/toolchains/get.sh --present "$pinned_cuda") \
         "$(dirname "$(dirname "$(command -v ptxas || echo /usr/bin/ptxas)")")" /usr/local/cuda /usr/local/cuda-1[2-9]* /usr/lib/cuda; do
         [ ! -e "$cuda/bin/ptxas" ] || ! try_cuda "$cuda" || return 0
     done

@@ -10,5 +10,5 @@ REMARKS := $(if $(findstring --offload-arch,$(FLAGS)),-Rpass-missed=openmp-opt -
 
 # Written every time, since it names this folder, which may have been moved or copied.
 $(OUT)/offbench.compile: FORCE
-	@tools/recipe.sh write $@ $(filter-out -MMD -MP,$(COMPILE)) $(REMARKS) -- $(filter-out -rdynamic,$(LIBRARIES))
+	@tools/recipe.sh write $@ tools/compile-workload.sh $(filter-out -MMD -MP,$(COMPILE)) $(REMARKS) -- $(filter-out -rdynamic,$(LIBRARIES))
 endif

@@ -2,7 +2,7 @@
 # Makes BUILD/mpi/liboffbench-mpi.so and, beside it, an mpiexec that starts the same MPI.
 # Usage: build.sh BUILD    from the project's root; reads MPICC and INSTALL_PACKAGES
 set -euo pipefail
-mkdir -p "$1/mpi"
+tools/folder.sh make "$1/mpi"
 out=$(realpath "$1/mpi")
 
 refuse() {
@@ -16,8 +16,7 @@ if mpicc=$(command -v "${MPICC:-mpicc}"); then
 elif [ -n "${MPICC:-}" ]; then
     refuse "MPICC is $MPICC, and there is no such command"
 else
-    [ "${INSTALL_PACKAGES:-yes}" != no ] || refuse "there is no mpicc; load an MPI module, or set MPICC"
-    mpich=$(tools/toolchains/get.sh mpich)
+    mpich=$(tools/toolchains/get.sh mpich) || refuse "there is no mpicc; load an MPI module, or set MPICC"
     mpicc=$mpich/bin/mpicc
     # Its usual launcher listens on every network interface. This one stays on the machine.
     launcher=$mpich/bin/mpiexec.gforker
@@ -34,4 +33,4 @@ if [ -n "$launcher" ]; then
     printf '#!/usr/bin/env bash\n%s exec %q "$@"\n' "$settings" "$launcher" >"$out/mpiexec"
     chmod +x "$out/mpiexec"
 fi
-echo "Built $1/mpi with $mpicc. Start ranks with ${launcher:+$1/mpi/mpiexec or }srun."
+echo "Built $1/mpi with $mpicc. Start ranks with ${launcher:+$1/mpi/mpiexec or }srun." >&2

@@ -28,13 +28,11 @@ NARROW_TEAMS = {"KMP_TEAMS_THREAD_LIMIT": 6}
 # The offload build as the parameter of a test that needs a card.
 GPU = pytest.param("offload", marks=pytest.mark.gpu)
 
-# Where a program lies in a build folder, and its name in a bundle.
+# The programs that are not TARGET/offbench in a build folder or a bundle.
 PLACES = {
-    "host": ("host/offbench", "offbench-host"),
-    "offload": ("offload/offbench", "offbench"),
-    "gpu-tests": ("offload/offbench-tests", "offbench-tests"),
-    "loopgpu": ("offload/classic-tuned", "loopgpu"),
-    "taskgpu": ("offload/classic-tasks", "taskgpu"),
+    "gpu-tests": "offload/offbench-tests",
+    "loopgpu": "offload/classic-tuned",
+    "taskgpu": "offload/classic-tasks",
 }
 
 
@@ -136,9 +134,8 @@ class Offbench:
 @cache
 def built(name):
     """The program of one Make target. Only the host build is a must, except in CI."""
-    for place in PLACES.get(name, [f"{name}/offbench"]):
-        if (BUILD / place).is_file():
-            return Offbench(BUILD / place)
+    if (path := BUILD / PLACES.get(name, f"{name}/offbench")).is_file():
+        return Offbench(path)
     is_a_must = name == "host" or os.environ.get("CI") == "true" or needs_gpu()
     give_up = pytest.fail if is_a_must else pytest.skip
     return give_up(f"no {name} build in {BUILD}: run `make {name}`, or set OFFBENCH_BUILD")
@@ -182,6 +179,7 @@ def copy_build(name, folder):
     """Starts a scratch build from the objects of the real one, so that little is compiled."""
     source = built(name).path.parent
     shutil.copytree(source, folder / name)
+    (folder / "compiler.txt").write_text(configuration(name)["COMPILER"])
     for rules in (folder / name).rglob("*.d"):
         target = str(rules.with_suffix(".o"))
         rules.write_text(re.sub(r"^[^:]*", lambda _, to=target: to, rules.read_text(), count=1))

@@ -39,7 +39,7 @@ def test_the_gpu_tests_fail_without_a_card():
 
 
 def test_the_gpu_tests_are_found_with_a_bundle_and_without_offlab(host, tmp_path):
-    (tmp_path / "offbench-host").symlink_to(host.path)
+    (tmp_path / "host").symlink_to(host.path.parent)
     for absent in ("offlab", "msgspec", "matplotlib"):
         (tmp_path / f"{absent}.py").write_text("raise ImportError\n")
     arguments = (HERE, "-m", "gpu", "--collect-only", "-q", "-o", f"pythonpath={tmp_path}")

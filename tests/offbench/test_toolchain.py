@@ -1,9 +1,10 @@
 """The build picks tools that work together, and names what it lacks."""
 
+import re
 import shutil
 
 import pytest
-from driver import ROOT, Offbench, catalogue, configuration, execute, make, script
+from driver import ROOT, Offbench, catalogue, configuration, execute, make, script, settings_of
 
 
 def mock_cuda(folder, complaint="exit 0"):
@@ -60,49 +61,83 @@ def test_a_compiler_that_is_absent_or_unfit_is_named(tmp_path):
 
 @pytest.fixture
 def bare_machine(tmp_path):
-    """A PATH on which no compiler works, no package is installed, and apt-get leaves a mark."""
+    """A PATH on which no compiler works and nothing can be fetched. apt-get notes its calls."""
     tools = tmp_path / "bin"
-    for name in ("cc", "gcc", "clang", "dpkg-query", *(f"clang-{v}" for v in range(18, 23))):
+    compilers = ("cc", "gcc", "clang", *(f"clang-{v}" for v in range(18, 23)))
+    for name in (*compilers, "dpkg-query", "micromamba", "curl"):
         script(tools / name, "exit 1")
-    for name in ("apt-get", "sudo", "micromamba"):
-        script(tools / name, f"touch '{tmp_path}/installed'")
+    script(tools / "sudo", 'exec "$@"')
+    script(tools / "apt-get", f'echo "$*" >>{tmp_path}/apt')
     return {"PATH": f"{tools}:/usr/bin:/bin", "CC": "", "TOOLCHAINS": tmp_path / "toolchains"}
 
 
-@pytest.mark.parametrize(
-    ("target", "missing"),
-    [("host", "missing a C compiler with OpenMP"), ("offload", "missing a compiler that can")],
-)
-def test_what_is_missing_is_named_and_not_installed(bare_machine, target, missing, tmp_path):
-    settings = ("INSTALL_PACKAGES=no", "GPU_ARCH=sm_80")
-    message = refusal(tmp_path, target, *settings, env=bare_machine)
-    assert missing in message
-    assert "libomp-19-dev" in message
-    assert "cannot get llvm-19" in message
-    assert not (tmp_path / "installed").exists()
+@pytest.mark.parametrize("allowed", ["", "yes", "no"])
+@pytest.mark.parametrize("target", ["host", "offload"])
+def test_a_missing_compiler_never_comes_from_the_system(bare_machine, target, allowed, tmp_path):
+    settings = (f"INSTALL_PACKAGES={allowed}", "GPU_ARCH=sm_80")
+    assert "cannot get llvm-19" in refusal(tmp_path, target, *settings, env=bare_machine)
+    assert not (tmp_path / "apt").exists()
 
 
-def test_a_clang_of_the_site_comes_before_the_pinned_one(bare_machine, clang, tmp_path):
-    def chosen():
-        env = bare_machine | {"INSTALL_PACKAGES": "no"}
-        done = execute("tools/configure.sh", "host", tmp_path, env=env, cwd=ROOT)
-        assert done.returncode == 0, done.stderr
-        return (tmp_path / "host/config.mk").read_text()
-
-    working = f'exec {shutil.which(clang.removeprefix("CC=").split()[-1])} "$@"'
-    pinned = tmp_path / "toolchains/llvm-19"
-    script(pinned / "bin/clang", working)
-    (pinned / "complete").touch()
-    assert f"COMPILER := {pinned}/bin/clang\n" in chosen()
-    script(tmp_path / "bin/clang-21", working)
-    assert "COMPILER := clang-21\n" in chosen()
+@pytest.mark.parametrize("allowed", ["", "yes", "no"])
+def test_packages_are_installed_only_when_asked_and_remove_none(bare_machine, allowed, tmp_path):
+    script(tmp_path / "venv/bin/pytest", "true")
+    (tmp_path / "venv/.with-test").touch()
+    (tmp_path / "apt").touch()
+    done = make(tmp_path, "test", "SUBMAKE=true", env=bare_machine | {"INSTALL_PACKAGES": allowed})
+    assert done.returncode == 0, done.stderr
+    calls = [line.split() for line in (tmp_path / "apt").read_text().splitlines()]
+    installs = [call for call in calls if "install" in call]
+    assert ["--no-remove" in call for call in installs] == ([True] if allowed == "yes" else [])
 
 
 def test_packages_that_are_present_are_left_alone(bare_machine, tmp_path):
     script(tmp_path / "bin/dpkg-query", "printf installed")
-    env = bare_machine | {"INSTALL_PACKAGES": "yes"}
-    assert execute(ROOT / "tools/packages.sh", "clang-19", env=env).returncode == 0
-    assert not (tmp_path / "installed").exists()
+    assert execute(ROOT / "tools/packages.sh", "likwid", env=bare_machine).returncode == 0
+    assert not (tmp_path / "apt").exists()
+
+
+def test_every_build_takes_the_first_clang_that_can_offload(bare_machine, tmp_path):
+    real = configuration("offload")["COMPILER"]
+    cuda = [setting for setting in settings_of("offload") if "CUDA_HOME" in setting]
+
+    def chosen(build):
+        env = bare_machine | {"INSTALL_PACKAGES": "no", "GPU_ARCH": "sm_80"}
+        env |= dict(setting.split("=") for setting in cuda)
+        for name in ("host", "emulated"):
+            done = execute("tools/configure.sh", name, build, env=env, cwd=ROOT)
+            assert done.returncode == 0, done.stderr
+        configs = [path.read_text() for path in build.glob("*/config.mk")]
+        assert len(configs) == 3
+        return {re.search("COMPILER := (.*)", config)[1] for config in configs}
+
+    cpu_only = f'case "$*" in *--offload-arch*) exit 1 ;; esac; exec {real} "$@"'
+    script(tmp_path / "bin/clang", cpu_only)
+    pinned = tmp_path / "toolchains/llvm-19"
+    script(pinned / "bin/clang", f'exec {real} "$@"')
+    (pinned / "complete").touch()
+    assert chosen(tmp_path / "first") == {f"{pinned}/bin/clang"}
+    script(tmp_path / "bin/clang-21", f'exec {real} "$@"')
+    assert chosen(tmp_path / "second") == {f"{tmp_path}/bin/clang-21"}
+
+
+def test_clean_removes_only_the_folders_that_make_created(tmp_path):
+    script(tmp_path / "mpi/my-own-file", "")
+    make(tmp_path, "host", "CC=false")
+    assert (tmp_path / "host").is_dir()
+    assert make(tmp_path, "clean").returncode != 0
+    assert [path.name for path in tmp_path.rglob("*")] == ["mpi", "my-own-file"]
+
+
+@pytest.mark.parametrize("status", [0, 7])
+def test_a_step_takes_one_line_and_shows_its_log_only_if_it_fails(status, tmp_path):
+    command = ("sh", "-c", f"echo detail; echo noise >&2; exit {status}")
+    done = execute(ROOT / "tools/step.sh", tmp_path / "log", "Working", *command)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert (tmp_path / "log").read_text() == "detail\nnoise\n"
+    first, *rest = done.stderr.splitlines()
+    assert first.startswith("Working ...")
+    assert rest[:2] == (["detail", "noise"] if status else [])
 
 
 QUICK_TO_COMPILE = "CFLAGS=-O1 -DOFFBENCH_ROLLED_LOOPS"

@@ -1,9 +1,10 @@
 #!/bin/sh
-# The installed offbench: the GPU build where a GPU is usable, and otherwise the CPU build.
+# The offbench on PATH: the GPU build where a GPU is usable, and otherwise the CPU build.
+# It lies in bin/ beside the builds' folders, and is reached through links.
 # OFFBENCH_PROGRAM=host or offload makes the choice, and saves the test of the GPU.
 set -eu
 self=$(readlink -f "$0")
-programs=${self%/*/*}/libexec/offbench
+programs=${self%/*/*}
 
 # Prints why the GPU build will not do, or nothing.
 objection() {

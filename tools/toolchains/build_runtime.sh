@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds LLVM's offload runtime with conda-forge's clang, and installs it where upstream LLVM would.
-# Usage: build_runtime.sh PREFIX WORK    WORK/source holds LLVM's source
+# Usage: build_runtime.sh PREFIX WORK    WORK holds LLVM's source.tar.xz
 set -euo pipefail
 prefix=$1
 work=$2
@@ -17,8 +17,7 @@ compile() {
         -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_INSTALL_PREFIX="$prefix" -DLLVM_DIR="$prefix/lib/cmake/llvm" \
         -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DLLVM_INCLUDE_TESTS=OFF -DOFFLOAD_INCLUDE_TESTS=OFF \
         -DCMAKE_CXX_FLAGS='-w -DDYNAMIC_CUDA_PATH=\"libcuda.so.1\" -DDYNAMIC_HSA_PATH=\"libhsa-runtime64.so.1\"' \
-        -DCMAKE_MODULE_PATH="$work/source/runtimes/cmake/Modules" -DLIBOMPTARGET_DEVICE_ARCHITECTURES="$CARDS" \
-        >"$work/cmake.log" 2>&1 || { tail -n 20 "$work/cmake.log" && exit 1; }
+        -DCMAKE_MODULE_PATH="$work/source/runtimes/cmake/Modules" -DLIBOMPTARGET_DEVICE_ARCHITECTURES="$CARDS"
     local targets
     mapfile -t targets < <(ninja -C "$work/build" -t targets all | grep -oE '^omptarget(\.(devicertl|nvptx|amdgpu))?:' | tr -d :)
     # A login node has many cores, and many users.
@@ -58,6 +57,9 @@ install_device_runtime() {
     fi
 }
 
+mkdir -p "$work/source"
+tar -C "$work/source" --strip-components=1 --wildcards --no-wildcards-match-slash \
+    -xf "$work/source.tar.xz" '*/offload' '*/openmp' '*/cmake' '*/runtimes' '*/libc'
 compile
 mkdir -p "$runtimes"
 cp -L "$prefix/lib/libomp.so" "$runtimes"
@@ -65,3 +67,5 @@ link_small
 install_device_runtime
 # With the sysroot named from the file's own place, the whole folder can be moved.
 sed -i "s|$prefix|<CFGDIR>/..|g" "$prefix"/bin/*.cfg
+# Only that build needed these, and they are a quarter of the folder.
+rm -rf "$prefix"/lib/lib{LLVM,lld}*.a "$prefix"/bin/{cpack,ctest,c-index-test,llvm-exegesis*}

@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Choosing a compiler by trying it. tools/configure.sh sources this, and owns the variables.
 
-CLANG_PACKAGES=(clang-19 clang-tools-19 lld-19 llvm-19 libomp-19-dev)
 CLANGS=(clang-19 clang clang-20 clang-21 clang-22) # the kernels are tuned with 19
 pinned_llvm=llvm-19
+objections= # to the candidates that were passed over, a line each
 
 # Runs the compiler, which may be several words, as in "ccache clang". Flags are as in config.mk.
 call() {
@@ -28,7 +28,7 @@ runtime_flags() {
     is_clang || return 0
     local folder
     folder=$(runtime_folder)
-    echo "-L$folder -Wl,-rpath,$folder$(! is_pinned || echo ,--disable-new-dtags)"
+    echo "-L$folder -Wl,-rpath,$folder$(! is_pinned || echo ' -Wl,--disable-new-dtags')"
 }
 
 is_pinned() { [ -e "$(runtime_folder)/../../complete" ]; }
@@ -51,16 +51,24 @@ passes() {
 
 forget_failures() { rm -f "$out"/trial/*.failed; }
 
+# The same command with whole paths, so that a later change of PATH does not change the compiler.
+with_paths() {
+    local word words=()
+    for word in $1; do words+=("$(type -P -- "$word" || echo "$word")"); done
+    echo "${words[*]}"
+}
+
 # first_that TRY CANDIDATE... leaves the first that will do in `compiler`.
 first_that() {
-    local found
-    for compiler in "${@:2}"; do
-        found=$(command -v "${compiler%% *}") || continue
+    local candidate found
+    for candidate in "${@:2}"; do
+        found=$(type -P -- "${candidate%% *}") || continue
         found=$(realpath "$found")
         [[ $tried != *"<$found>"* ]] || continue
         tried+="<$found>"
+        compiler=$(with_paths "$candidate")
         "$1" && return
-        objections+=$'\n'"  $compiler: $objection"
+        objections+=$'\n'"  $candidate: $objection"
     done
     return 1
 }
@@ -71,25 +79,25 @@ try_pinned() {
     prefix=$(tools/toolchains/get.sh "${@:2}" "$pinned_llvm") && first_that "$1" "$prefix/bin/clang"
 }
 
+# The GPU build asks most of a compiler, so its search chooses for the others too.
+common_compiler() {
+    [ "$name" != offload ] || return 0
+    [ -e "$choice" ] || ONLY_CHOOSE=yes "$0" offload "$build" || true
+    cat "$choice" 2>/dev/null || true
+}
+
 # choose_compiler TRY WHAT_IS_WANTED [LAST_RESORT...]
 # A CC on Make's command line is an order. One from the environment, which a site's modules often
 # set, is a first choice. A bundle is made with the pinned compiler, for its old C library.
 choose_compiler() {
-    local tried='' objections='' objection log
+    local tried='' objection log
     if [ -n "${CC:-}" ] && [ -n "${CC_IS_FIRM:-}" ]; then
-        command -v "${CC%% *}" >/dev/null || refuse "CC=$CC was not found"
+        type -P -- "${CC%% *}" >/dev/null || refuse "CC=$CC was not found"
         first_that "$1" "$CC" || refuse "CC=$CC is not $2: $objection (see $out/trial.log)"
         return
     fi
     if [ -n "${BUNDLE:-}" ] && try_pinned "$1"; then return; fi
-    first_that "$1" ${CC:+"$CC"} "${CLANGS[@]}" && return
-    try_pinned "$1" --present && return
-    [ -z "$objections" ] || echo "make $name: passing over$objections" >&2
-    if [ "$pinned_llvm" = llvm-19 ] && tools/packages.sh "${CLANG_PACKAGES[@]}"; then
-        tried=
-        forget_failures
-        first_that "$1" clang-19 && return
-    fi
-    objections=
-    try_pinned "$1" || first_that "$1" "${@:3}" || refuse "missing $2; load one, or set CC$objections"
+    first_that "$1" "${CC:-}" || first_that "$1" "$(common_compiler)" "${CLANGS[@]}" ||
+        try_pinned "$1" --present || first_that "$1" "${@:3}" || try_pinned "$1" ||
+        refuse "missing $2; load one, or set CC$objections"
 }
