@@ -1,36 +1,13 @@
-"""make dist, make install and pip install, as a user meets them.
-
-Installing is slow, so by default only the tarball is installed, and as on a machine without CUDA.
-FULL_RELEASE_TEST=1 adds the clone, and the GPU build for both.
-"""
+"""make dist and make install, as a user meets them."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 import tarfile
-from pathlib import Path
 
 import pytest
+from installs import FULL, QUICK_CFLAGS, ROOT, call, clone, head, needs_git, profile_own_program
 
 from offlab import program, records
-
-ROOT = Path(__file__).resolve().parents[1]
-FULL = os.environ.get("FULL_RELEASE_TEST") == "1"
-INHERITED = ("OFFBENCH", "MAKE", "MFLAGS", "PYTHONPATH", "BUILD", "PREFIX", "DESTDIR", "WORKLOADS")
-
-needs_git = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
-
-
-def call(*command, cwd, status=0, **extra):
-    """In the environment of a user's shell, not that of `make test`."""
-    plain = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
-    done = subprocess.run(
-        list(map(str, command)), cwd=cwd, env=plain | extra, capture_output=True, text=True
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
 
 
 def make_dist(source, build):
@@ -46,15 +23,6 @@ def unpack(tarball, folder):
     return source
 
 
-def clone(folder):
-    call("git", "clone", "--quiet", ROOT.as_uri(), folder, cwd=folder.parent)
-    return folder
-
-
-def head(checkout):
-    return call("git", "rev-parse", "--short=10", "HEAD", cwd=checkout).stdout.strip()
-
-
 @pytest.fixture(scope="module")
 def tarball(tmp_path_factory):
     if not ((ROOT / ".git").exists() or (ROOT / "MANIFEST").exists()):
@@ -62,54 +30,43 @@ def tarball(tmp_path_factory):
     return make_dist(ROOT, tmp_path_factory.mktemp("dist"))
 
 
-def install_and_use(source, commit, tmp_path, cgroup):
+@pytest.mark.timeout(1800)
+def test_installed_it_works_without_its_source_and_the_installers_cache(tarball, tmp_path):
+    source = unpack(tarball, tmp_path / "down loads")
+    commit = (source / "COMMIT").read_text().strip()
     prefix, elsewhere = tmp_path / "Ada's tools", tmp_path / "some where"
-    one_card = f"GPU_ARCH={os.environ.get('GPU_ARCH') or 'sm_90'}"
-    no_cuda = f"CUDA_HOME={tmp_path / 'nothing'}"
-    quickly = (no_cuda, "CFLAGS=-O1 -DOFFBENCH_ROLLED_LOOPS")
-    call("make", "install", f"PREFIX={prefix}", *([one_card] if FULL else quickly), cwd=source)
+    if FULL:
+        call("make", "install", f"PREFIX={prefix}", "GPU_ARCH=sm_90", cwd=source)
+    else:  # the host build chooses the compiler; the GPU build is then refused
+        settings = (f"PREFIX={prefix}", f"CFLAGS={QUICK_CFLAGS}")
+        call("make", "host", "GPU_ARCH=sm_90", *settings, cwd=source)
+        call("make", "install", "GPU_ARCH=none", *settings, cwd=source)
     shutil.rmtree(source)
     elsewhere.mkdir()
     offbench, offlab = prefix / "bin" / "offbench", prefix / "bin" / "offlab"
+    programs, own_cache = prefix / "libexec/offbench", {"XDG_CACHE_HOME": tmp_path / "a cache"}
+
+    assert (programs / "gprof/offbench").exists()
+    assert (programs / "offload/offbench").exists() == FULL
+    leans_on = call("ldd", programs / "host/offbench", cwd=elsewhere).stdout
+    for script in (programs / "bin/clang", *programs.glob("*/offbench.compile")):
+        leans_on += script.read_text()
+    assert "/offbench/toolchains/" not in leans_on
 
     saxpy = call(offbench, "run", "saxpy", "--size", 1000, "--repeats", 1, "--json", cwd=elsewhere)
     record = json.loads(saxpy.stdout)
     assert (record["status"], record["build"]["commit"]) == ("pass", commit)
     assert ("running on the CPU" in saxpy.stderr) == (record["device"]["kind"] == "host")
-    assert (prefix / "libexec/offbench/gprof/offbench").exists()
-    assert not FULL or (prefix / "libexec/offbench/offload/offbench").exists()
-
-    # As on a small machine, which skips the points that take longest.
-    call(offlab, "run", "quick", "--out", "results", cwd=elsewhere, **cgroup(100_000_000))
-    call(offlab, "report", "results/quick", "--out", "report", cwd=elsewhere)
-    measured = records.passed(records.read([elsewhere / "results"]))
-    listed = call(offbench, "list", "--json", cwd=elsewhere).stdout.splitlines()
-    workloads = {json.loads(line)["name"] for line in listed}
-    assert {record.workload for record in measured} == workloads | {"ceilings"}
-    assert {record.build.commit for record in measured} == {commit}
-    (page,) = (elsewhere / "report").glob("*.html")
-    assert all(workload in page.read_text() for workload in workloads)
-    assert list((elsewhere / "report").rglob("*.png"))
 
     shutil.copy(prefix / "share/offbench/docs/example/stencil.c", elsewhere)
-    own = (offbench, "run", "stencil.c", "--size", 9, "--json")
-    stencil = call(*own, cwd=elsewhere, XDG_CACHE_HOME=str(tmp_path / "a cache"))
-    assert json.loads(stencil.stdout)["status"] == "pass"
-    assert "no use of OpenMP" in call(offlab, "profile", "--", "true", cwd=elsewhere).stderr
-
-
-@pytest.mark.timeout(1200)
-def test_installed_from_the_tarball_it_works_without_its_source(tarball, tmp_path, cgroup):
-    source = unpack(tarball, tmp_path / "down loads")
-    install_and_use(source, (source / "COMMIT").read_text().strip(), tmp_path, cgroup)
-
-
-@needs_git
-@pytest.mark.timeout(1200)
-@pytest.mark.skipif(not FULL, reason="set FULL_RELEASE_TEST=1 to install a clone as well")
-def test_installed_from_a_clone_it_works_without_its_source(tmp_path, cgroup):
-    source = clone(tmp_path / "clone")
-    install_and_use(source, head(source), tmp_path, cgroup)
+    own = (offbench, "run", "stencil.c", "--size", 9, "--out", "own.jsonl")
+    call(*own, cwd=elsewhere, **own_cache)
+    assert [record.status for record in records.read([elsewhere / "own.jsonl"])] == ["pass"]
+    call(offlab, "report", "own.jsonl", "--out", "report", cwd=elsewhere)
+    assert (elsewhere / "report/report.html").is_file()
+    call(offlab, "run", "quick", "--dry-run", cwd=elsewhere)
+    profile_own_program(offlab, elsewhere, **own_cache)
+    shutil.rmtree(prefix)  # it is large
 
 
 @needs_git
@@ -133,20 +90,6 @@ def test_an_unpacked_tarball_packs_to_the_same_bytes(tarball, tmp_path):
         assert f"{source.name}/LICENSE" in packed.getnames()
 
 
-def test_offlab_installs_with_pip_and_brings_its_studies(tarball, tmp_path):
-    source, site = unpack(tarball, tmp_path / "unpacked"), tmp_path / "site"
-    pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site)
-    call(*pip, source / "analysis", cwd=tmp_path)
-    jobs = {path.relative_to(source) for path in (source / "jobs").rglob("*.*")}
-    shutil.rmtree(source)
-
-    assert [path for path in jobs if not (site / "offlab" / path).is_file()] == []
-    assert list(site.glob("offlab-*.dist-info/**/LICENSE"))
-    study = ("run", "quick", "--dry-run", "--program", program.find("host").path)
-    done = call(site / "bin" / "offlab", *study, cwd=tmp_path, PYTHONPATH=str(site))
-    assert "saxpy variant=tuned" in done.stdout
-
-
 def test_a_prefix_that_cannot_be_written_is_refused(tmp_path):
     (tmp_path / "file").touch()
     build = program.find("host").path.parents[1]
@@ -161,9 +104,10 @@ def launcher(prefix, **scripts):
         path.parent.mkdir(parents=True)
         path.write_text(f"#!/bin/sh\n{script}\n")
         path.chmod(0o755)
-    (prefix / "bin").mkdir()
-    shutil.copy(ROOT / "tools/launchers/offbench.sh", prefix / "bin" / "offbench")
-    (prefix / "link").symlink_to(prefix / "bin" / "offbench")
+    script = prefix / "libexec/offbench/bin/offbench"
+    script.parent.mkdir()
+    shutil.copy(ROOT / "tools/launchers/offbench.sh", script)
+    (prefix / "link").symlink_to(script)
     return prefix / "link"
 
 

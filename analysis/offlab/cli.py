@@ -2,31 +2,69 @@
 
 import argparse
 import importlib
-import pkgutil
 import sys
+import textwrap
+from types import ModuleType
 
-from offlab import commands, streams
+from offlab import commands, installation, streams
 from offlab.errors import OfflabError
+
+COMMANDS_BY_JOB = {
+    "measure this machine": ("run", "report", "compare", "export"),
+    "build and examine your own program": ("env", "profile"),
+    "run on a cluster": ("submit", "status", "accept", "fleet"),
+    "explain a workload": ("roofline", "model", "explain", "graph", "draw", "gprof", "likwid"),
+    "other": ("calibrate", "peers", "publish"),
+}
+COMMANDS = [name for names in COMMANDS_BY_JOB.values() for name in names]
+
+
+def _module(command: str) -> ModuleType:
+    return importlib.import_module(f"{commands.__name__}.{command}")
+
+
+def _command_list() -> str:
+    lines = []
+    for job, names in COMMANDS_BY_JOB.items():
+        lines += ["", f"{job}:"]
+        for name in names:
+            summary = (_module(name).__doc__ or "").partition("\n")[0]
+            lines += textwrap.wrap(
+                summary, 100, initial_indent=f"  {name:<11}", subsequent_indent=" " * 13
+            )
+    return "\n".join(lines)
+
+
+class _MainParser(argparse.ArgumentParser):
+    def format_help(self) -> str:
+        return f"{self.format_usage()}\n{self.description}\n{_command_list()}\n\n{self.epilog}\n"
 
 
 def build_parser(argv: list[str]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="offlab", description="Runs studies with offbench, and explains its records."
+    parser = _MainParser(
+        prog="offlab",
+        description="Runs studies with offbench, explains its records, and profiles your programs.",
+        usage="offlab [--help] [--version] COMMAND ...",
+        epilog="`offlab COMMAND --help` explains one command.",
     )
-    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    names = [m.name for m in pkgutil.iter_modules(commands.__path__) if m.name[0] != "_"]
-    # Importing one command alone keeps the plotting libraries out of the quick ones.
-    for name in argv[:1] if argv and argv[0] in names else names:
-        module = importlib.import_module(f"{commands.__name__}.{name}")
-        text = module.__doc__ or ""
-        command = subparsers.add_parser(
-            name,
-            help=text.partition("\n")[0],
-            description=text,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+    if "--version" in argv[:1]:  # a checkout that is merely on PYTHONPATH has none
+        parser.add_argument(
+            "--version", action="version", version=f"offlab {installation.version()}"
         )
-        module.configure(command)
-        command.set_defaults(main=module.main)
+    subparsers = parser.add_subparsers(
+        prog="offlab",
+        dest="command",
+        required=True,
+        metavar="COMMAND",
+        parser_class=argparse.ArgumentParser,
+    )
+    for name in COMMANDS:
+        command = subparsers.add_parser(name, formatter_class=argparse.RawDescriptionHelpFormatter)
+        if argv[:1] == [name]:  # importing it alone keeps the plotting libraries out of quick ones
+            module = _module(name)
+            command.description = module.__doc__
+            module.configure(command)
+            command.set_defaults(main=module.main)
     return parser
 
 

@@ -1,7 +1,6 @@
 """Finding and calling offbench, and running other tools."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,12 +13,11 @@ from typing import TypeVar
 
 import msgspec
 
+from offlab import installation
 from offlab.errors import MachineError, OfflabError, UsageError
 from offlab.records import Record, parse
 from offlab.records.listing import Info, Workload
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-BUILDS = ("host", "offload", "emulated", "gprof", "likwid", "sanitized")
 # These would send a profile elsewhere, or hide queued tasks, which would then be submitted twice.
 MISLEADING = ("GMON_OUT_PREFIX", "SQUEUE_")
 
@@ -65,11 +63,13 @@ class Program:
     @property
     def mpi_library(self) -> Path:
         """Where offbench looks for it."""
-        beside = self.path.parent.parent / "mpi" / "liboffbench-mpi.so"
+        beside = self.path.parent.parent / installation.MPI_LIBRARY
         return Path(os.environ.get("OFFBENCH_MPI") or beside)
 
     @property
     def has_mpi(self) -> bool:
+        if not self.mpi_library.is_file():
+            installation.provide(installation.MPI_LIBRARY, "mpi")
         return self.mpi_library.is_file()
 
     def launcher(self, ranks: int) -> list[str]:
@@ -125,17 +125,9 @@ class Program:
 
 
 def locate(build: str) -> Program | None:
-    """The program of one of BUILDS.
-
-    Looks for BUILD/offbench under $OFFBENCH_BUILD, beside an installed offbench, and in the
-    checkout's build folder.
-    """
-    folders = [Path(folder)] if (folder := os.environ.get("OFFBENCH_BUILD")) else []
-    if installed := shutil.which("offbench"):
-        folders.append(Path(installed).resolve().parents[1] / "libexec" / "offbench")
-    folders += [CHECKOUT / "build", Path("build")]
-    paths = (folder / build / "offbench" for folder in folders)
-    return next((Program(path.resolve()) for path in paths if path.is_file()), None)
+    """The program of one of the builds, if it is there or can be made."""
+    path = installation.provide(f"{build}/offbench", build)
+    return Program(path) if path else None
 
 
 def find(choice: str = "auto") -> Program:
@@ -147,18 +139,17 @@ def find(choice: str = "auto") -> Program:
         if not (Path(choice).is_file() and os.access(choice, os.X_OK)):
             raise UsageError(f"{choice}: not an executable file")
         return Program(Path(choice).resolve())
-    program = locate(choice)
-    if not program and choice not in BUILDS:
-        raise UsageError(f"--program {choice}: give a path, auto, or one of {', '.join(BUILDS)}")
-    if not program:
-        raise MachineError(f"no {choice} build of offbench was found; run `make {choice}`")
-    return program
+    if choice not in installation.BUILDS and not installation.existing(f"{choice}/offbench"):
+        builds = ", ".join(installation.BUILDS)
+        raise UsageError(f"--program {choice}: give a path, auto, or one of {builds}")
+    return Program(installation.require(f"{choice}/offbench", choice))
 
 
 @cache
 def _built_in() -> dict[str, Workload]:
-    with suppress(OfflabError, OSError):  # a report needs no offbench
-        return find("host").workloads
+    with suppress(OfflabError, OSError):  # a report needs no offbench, and compiles none
+        if host := installation.existing("host/offbench"):
+            return Program(host).workloads
     return {}
 
 

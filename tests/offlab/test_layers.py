@@ -11,7 +11,8 @@ import offlab
 
 PACKAGE = Path(offlab.__file__).parent
 LAYERS = [
-    *("errors", "words", "streams", "files", "records", "program", "model", "run"),
+    *("errors", "words", "streams", "files", "installation", "launcher", "wheel"),
+    *("records", "program", "model", "run"),
     *("fleet", "cpu_profilers", "figures", "report", "profile", "commands", "cli", "__main__"),
 ]
 

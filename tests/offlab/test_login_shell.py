@@ -8,7 +8,7 @@ import pytest
 from matplotlib.text import Text
 
 import report_records as made
-from offlab import program, records
+from offlab import installation, records
 from offlab.figures import style
 from offlab.figures.counters import counters_figure
 from offlab.report import document, outline, results
@@ -116,7 +116,7 @@ def test_a_name_that_looks_like_a_formula_stays_text_in_every_figure(tmp_path):
 
 
 def test_a_missing_build_names_its_target_and_a_misspelt_one_the_choices(monkeypatch, capsys):
-    monkeypatch.setattr(program, "locate", lambda build: None)
+    monkeypatch.setattr(installation, "existing", lambda file: None)
     assert offlab("explain", "heat") == 3
     assert "run `make offload`" in capsys.readouterr().err
     assert offlab("explain", "heat", "--program", "gpu") == 2

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from offlab import program
-from offlab.errors import MachineError, OfflabError
+from offlab import installation
+from offlab.errors import OfflabError
 
 LIBRARY = "libofflab-profile.so"
 PASSED_ON = {
@@ -23,13 +23,7 @@ class CannotStartError(OfflabError):
 
 
 def find_library() -> Path:
-    """At the top of a bundle, or beside the host build."""
-    bundle, host = os.environ.get("OFFBENCH_BUILD"), program.locate("host")
-    folders = [Path(bundle)] if bundle else []
-    for folder in folders + ([host.path.parent] if host else []):
-        if (folder / LIBRARY).is_file():
-            return (folder / LIBRARY).resolve()
-    raise MachineError(f"{LIBRARY} was not found; `make host` builds it")
+    return installation.require(f"host/{LIBRARY}", "host")
 
 
 def find_cupti() -> Path | None:

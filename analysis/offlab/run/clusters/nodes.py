@@ -2,8 +2,9 @@
 
 from offlab import program
 from offlab.errors import MachineError
+from offlab.installation import why_missing
 from offlab.run.clusters.site import Site
-from offlab.run.studies.target import NO_OFFLOAD, Target, kind_of, with_host
+from offlab.run.studies.target import Target, kind_of, with_host
 
 
 def part_for(kind: str) -> str:
@@ -16,7 +17,7 @@ def of_site(site: Site, choice: str) -> Target:
     if choice == "auto":
         offload = program.locate("offload") if "gpu" in site.parts else None
         kind, first = ("gpu", offload) if offload else ("host", program.find("host"))
-        no_gpu = NO_OFFLOAD
+        no_gpu = why_missing("offload")
     else:
         first = program.find(choice)
         kind, no_gpu = kind_of(first), f"--program {choice} does not use the GPU"

@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 
 from offlab import program
 from offlab.errors import MachineError
+from offlab.installation import why_missing
 from offlab.program import Program, Source
 from offlab.records.listing import Value, Workload
-
-NO_HOST = "no host build of offbench was found; run `make host`"
-NO_OFFLOAD = "no offload build of offbench was found; run `make offload`"
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Target:
         return self.listing(workload, {option: text}).parameter(option).values
 
     def why_not(self, kind: str) -> str:
-        return self.reasons.get(kind, NO_HOST)
+        return self.reasons.get(kind) or why_missing("host")
 
 
 def kind_of(candidate: Program) -> str:
@@ -51,10 +49,8 @@ def kind_of(candidate: Program) -> str:
 
 def with_host(kind: str, first: Program) -> dict[str, Program]:
     """`first`, and the host build that goes with it: the one beside it, if there is one."""
-    in_bundle = first.path.with_name("offbench-host")
-    in_build = first.path.parent / "../host/offbench"
-    beside = (Program(path.resolve()) for path in (in_bundle, in_build) if path.is_file())
-    host = next(beside, None) or program.locate("host")
+    beside = first.path.parent / "../host/offbench"
+    host = Program(beside.resolve()) if beside.is_file() else program.locate("host")
     return {kind: first} | ({"host": host} if host and kind != "host" else {})
 
 
@@ -78,6 +74,6 @@ def _card(offload: Program | None) -> tuple[str, str]:
     try:
         if offload and offload.info.usable:
             return offload.info.device.name, ""
-        return "", f"no GPU is usable: {offload.info.reason if offload else NO_OFFLOAD}"
+        return "", f"no GPU is usable: {offload.info.reason if offload else why_missing('offload')}"
     except MachineError as error:
         return "", f"no GPU is usable: {error}"
