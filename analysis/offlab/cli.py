@@ -14,7 +14,7 @@ COMMANDS_BY_JOB = {
     "build and examine your own program": ("env", "profile"),
     "run on a cluster": ("submit", "status", "accept", "fleet"),
     "explain a workload": ("roofline", "model", "explain", "graph", "draw", "gprof", "likwid"),
-    "other": ("calibrate", "peers", "publish"),
+    "other": ("calibrate", "peers"),
 }
 COMMANDS = [name for names in COMMANDS_BY_JOB.values() for name in names]
 
