@@ -41,3 +41,11 @@ def replacing(path: Path) -> Iterator[TextIO]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text)
+
+
+def numbered_folder(parent: Path) -> Path:
+    """Makes PARENT/1, or the number after the highest that is there."""
+    earlier = [int(path.name) for path in parent.glob("*") if path.name.isdecimal()]
+    folder = parent / str(max(earlier, default=0) + 1)
+    folder.mkdir(parents=True)
+    return folder

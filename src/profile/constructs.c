@@ -182,6 +182,8 @@ DATA_CONSTRUCT(__tgt_target_data_update_nowait_mapper, true)
 EXPORTED void __tgt_register_lib(DeviceCode *module) {
     FIND_REAL(__tgt_register_lib);
     log_open();
+    if (!runtime_function("__tgt_target_kernel"))
+        note_loaded("old-runtime");
     const int64_t start = now();
     real(module);
     Header *header = log_lock();
@@ -200,6 +202,7 @@ EXPORTED void __tgt_unregister_lib(DeviceCode *module) {
     Header *header = log_lock();
     if (header) {
         kernels_remove_table(module->table_begin);
+        tallies_forget_addresses();
         header->latest = now();
         log_unlock();
     }

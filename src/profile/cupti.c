@@ -130,7 +130,7 @@ static void on_buffer_filled(void *context, uint32_t stream, uint8_t *buffer, si
 }
 
 static void flush(bool for_good) {
-    if (traced_process != getpid())
+    if (traced_process != getpid() || log_is_locked_here())
         return;
     pthread_mutex_lock(&flushing);
     if (traced_process)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "log.h"
 #include "quiet_thread.h"
 
 // Independent lanes hide the multiplier's latency, so this runs at the speed of one core's loads.
@@ -55,7 +56,8 @@ uint64_t fingerprint(const void *bytes, size_t size) {
     for (int p = count - 1; p >= 0; p--) {
         const size_t first = size * p / count, last = size * (p + 1) / count;
         parts[p] = (Part){(const char *)bytes + first, last - first};
-        started[p] = p > 0 && start_quiet_thread(&threads[p], read_part, &parts[p]);
+        started[p] =
+            p > 0 && !memory_is_limited() && start_quiet_thread(&threads[p], read_part, &parts[p]);
         if (!started[p])
             read_part(&parts[p]);
     }

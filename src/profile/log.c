@@ -4,10 +4,14 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,8 +23,9 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Header *header;
-static int file;
-static int64_t loaded_at, file_size, events;
+static _Thread_local volatile sig_atomic_t locked_here;
+static char path[PATH_MAX];
+static int64_t loaded_at, file_size, mapped_size, events;
 static int64_t threads_inside, inside_since;
 
 static int64_t read_clock(clockid_t clock) {
@@ -33,11 +38,29 @@ int64_t now(void) {
     return read_clock(CLOCK_MONOTONIC);
 }
 
-// A write to a hole in a mapped file would kill the program if the disk were full.
+static int64_t limit_on(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? (int64_t)MIN(limit.rlim_cur, INT64_MAX) : INT64_MAX;
+}
+
+bool memory_is_limited(void) {
+    return MIN(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA)) < INT64_MAX;
+}
+
+// A write to a hole in a mapped file would kill the program if the disk were full, and so would
+// passing its limit on a file's size. No descriptor is kept, since the program may close it and
+// give its number to a file of its own.
 static bool make_room(int64_t bytes) {
-    const int64_t wanted = (bytes / GROWTH + 1) * GROWTH;
-    if (bytes > file_size && wanted <= MOST_BYTES && posix_fallocate(file, 0, wanted) == 0)
+    if (bytes <= file_size)
+        return true;
+    const int64_t most = MIN(mapped_size, limit_on(RLIMIT_FSIZE));
+    const int64_t wanted = MIN((bytes / GROWTH + 1) * GROWTH, most);
+    const int file = bytes <= wanted ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return false;
+    if (posix_fallocate(file, 0, wanted) == 0)
         file_size = wanted;
+    close(file);
     return bytes <= file_size;
 }
 
@@ -57,7 +80,7 @@ void *log_append(Tag tag, size_t size) {
 
 Ref log_ref(const void *entry) {
     const uintptr_t offset = (uintptr_t)entry - (uintptr_t)header;
-    return offset < MOST_BYTES ? offset : 0;
+    return offset < (uintptr_t)mapped_size ? offset : 0;
 }
 
 Ref log_text(const char *text) {
@@ -89,14 +112,25 @@ void log_leave(int64_t time) {
     header->latest = time;
 }
 
+bool log_is_locked_here(void) {
+    return locked_here;
+}
+
+static void take_lock(void) {
+    locked_here = true;
+    pthread_mutex_lock(&lock);
+}
+
 Header *log_lock(void) {
-    if (header)
-        pthread_mutex_lock(&lock);
+    if (!header || locked_here)
+        return NULL;
+    take_lock();
     return header;
 }
 
 void log_unlock(void) {
     pthread_mutex_unlock(&lock);
+    locked_here = false;
 }
 
 static void describe_process(void) {
@@ -116,30 +150,35 @@ static void describe_process(void) {
 }
 
 static void create_file(const char *folder) {
-    char path[PATH_MAX];
+    enum { SHARE_OF_ADDRESS_SPACE = 256 };
     snprintf(path, sizeof path, "%s/process-XXXXXX", folder);
-    file = mkostemp(path, O_CLOEXEC);
+    const int file = mkostemp(path, O_CLOEXEC);
     file_size = events = threads_inside = 0;
+    mapped_size = MIN(MOST_BYTES, limit_on(RLIMIT_AS) / SHARE_OF_ADDRESS_SPACE);
     void *memory = file >= 0 && make_room(sizeof(Header))
-                       ? mmap(NULL, MOST_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                       ? mmap(NULL, mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                        : MAP_FAILED;
-    if (memory == MAP_FAILED) {
+    if (file >= 0)
+        close(file);
+    if (memory != MAP_FAILED) {
+        header = memory;
+        describe_process();
+    } else if (file < 0) { // otherwise the empty file tells offlab
         fprintf(stderr, "offlab: process %d is not profiled: cannot write %s\n", getpid(), path);
-        return;
     }
-    header = memory;
-    describe_process();
 }
 
-static bool tried;
+static atomic_bool tried;
 
 bool log_open(void) {
-    pthread_mutex_lock(&lock);
+    if (tried || locked_here)
+        return header;
+    take_lock();
     const char *folder = tried ? NULL : getenv("OFFLAB_PROFILE_FOLDER");
     if (folder)
         create_file(folder);
     tried = true;
-    pthread_mutex_unlock(&lock);
+    log_unlock();
     return header;
 }
 
@@ -148,6 +187,7 @@ static void start_afresh(void) {
     pthread_mutex_init(&lock, NULL);
     header = NULL;
     tried = false;
+    locked_here = false;
     loaded_at = now();
 }
 

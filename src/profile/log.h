@@ -97,7 +97,13 @@ int64_t now(void);
 // Makes this process's file, once. False if the program is not being profiled.
 bool log_open(void);
 
-// What follows needs the lock. Taking it fails if there is no file.
+// Whether the process has a limit on its memory, of which the profiler should take little.
+bool memory_is_limited(void);
+
+// True in a signal handler that has interrupted the profiler, and may have called exit.
+bool log_is_locked_here(void);
+
+// What follows needs the lock. Taking it fails if there is no file, or if this thread has it.
 Header *log_lock(void);
 void log_unlock(void);
 

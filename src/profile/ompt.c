@@ -1,5 +1,6 @@
 // OMPT, OpenMP's interface for tools: the runtime calls these for each allocation, copy and launch
 // that it really makes. Its few types are declared here, since gcc has no omp-tools.h.
+#include <dlfcn.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -7,6 +8,7 @@
 #include "cupti.h"
 #include "driver.h"
 #include "kernels.h"
+#include "runtime.h"
 
 enum { ON_PARALLEL_BEGIN = 3, ON_PARALLEL_END = 4, ON_DEVICE_START = 12, ON_DEVICE_LOAD = 14 };
 enum { ON_TARGET = 33, ON_DATA_OPERATION = 34, ON_LAUNCH = 35 };
@@ -37,9 +39,10 @@ static void count_as_start_up(Header *header) {
 
 static void on_device_start(int number, const char *architecture, void *device, void *lookup,
                             const char *documentation) {
-    const Vendor vendor = strncmp(architecture, "sm_", 3) == 0   ? NVIDIA
-                          : strncmp(architecture, "gfx", 3) == 0 ? OTHER_GPU
-                                                                 : EMULATED;
+    // Only the emulated device's memory can be read from the host.
+    const Vendor vendor = strncmp(architecture, "sm_", 3) == 0         ? NVIDIA
+                          : strcmp(architecture, "generic-64bit") == 0 ? EMULATED
+                                                                       : OTHER_GPU;
     if (number >= 0 && number < MOST_DEVICES)
         vendors[number] = vendor;
     const Card card = vendor == NVIDIA ? driver_current_card() : (Card){0};
@@ -283,6 +286,13 @@ static int initialize(void *(*lookup)(const char *), int host_device, void *data
 }
 
 static void finalize(void *data) {
+}
+
+// The runtime takes one tool, and a program's own comes before this one.
+__attribute__((constructor)) static void note_other_tool(void) {
+    const void *first = dlsym(RTLD_DEFAULT, "ompt_start_tool");
+    if (first && module_holding(first).base != module_holding(&vendors).base)
+        note_loaded("other-tool");
 }
 
 EXPORTED void *ompt_start_tool(unsigned version, const char *runtime) {

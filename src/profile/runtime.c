@@ -65,16 +65,21 @@ EXPORTED void *dlopen(const char *file, int mode) {
     return real(libomp ? libomp : file, mode);
 }
 
-// Leaves an empty file for each runtime in the process, by which an empty profile is explained.
-__attribute__((constructor)) static void note_runtimes(void) {
-    const char *const names[] = {"libc.",    "libomp.",  "libgomp.",
-                                 "libnvomp", "libiomp5", "libcraymp"};
+void note_loaded(const char *name) {
     const char *folder = getenv("OFFLAB_PROFILE_FOLDER");
-    for (size_t each = 0; folder && each < sizeof names / sizeof *names; each++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/loaded-%s", folder, names[each]);
-        const int file = loaded(names[each]) ? open(path, O_CREAT | O_WRONLY, 0600) : -1;
-        if (file >= 0)
-            close(file);
-    }
+    if (!folder)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/loaded-%s", folder, name);
+    const int file = open(path, O_CREAT | O_WRONLY | O_CLOEXEC, 0600);
+    if (file >= 0)
+        close(file);
+}
+
+__attribute__((constructor)) static void note_runtimes(void) {
+    const char *const names[] = {"libc.",    "libomp.",   "libgomp.",   "libnvomp",
+                                 "libiomp5", "libcraymp", "libgfortran"};
+    for (size_t each = 0; each < sizeof names / sizeof *names; each++)
+        if (loaded(names[each]))
+            note_loaded(names[each]);
 }

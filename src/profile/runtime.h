@@ -12,3 +12,6 @@ Module module_holding(const void *address);
 
 // The function of that name in libomptarget, which one of ours stands in front of.
 void *runtime_function(const char *name);
+
+// Leaves an empty file of this name, by which offlab explains an empty profile.
+void note_loaded(const char *name);

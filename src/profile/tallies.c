@@ -61,6 +61,11 @@ Tally *tally_for(Key key) {
     return tally;
 }
 
+// The old tree is not freed: this runs at exit too, perhaps in a handler that interrupted malloc.
+void tallies_forget_addresses(void) {
+    entries = NULL;
+}
+
 int64_t this_thread(void) {
     if (!thread)
         thread = syscall(SYS_gettid);

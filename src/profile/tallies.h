@@ -20,6 +20,10 @@ typedef struct {
 // Needs the log's lock.
 Tally *tally_for(Key key);
 
+// After a module is unloaded, the next may have other constructs at the same addresses. It needs
+// the log's lock.
+void tallies_forget_addresses(void);
+
 static inline void add(Amount *amount, int64_t bytes) {
     amount->count++;
     amount->bytes += bytes;

@@ -16,13 +16,13 @@ from offlab.profile import findings, gathering, nsight
 from offlab.profile import page as profile_page
 from offlab.profile.log import Device, Header, Kind, Log, Tally
 from offlab.profile.pinning import Pinning
-from offlab.profile.places import variable_of
+from offlab.profile.places import SourceFolders, variable_of
 from offlab.profile.summary import summarise
 from offlab.records.kernels import Kernel
-from offlab.report.health import PUBLISHED
 from study_helpers import offlab
 
 RECORDED = Path(__file__).parent / "data" / "h100-kernel-faults"
+H100 = Path(__file__).parents[2] / "analysis/records/h100"
 CEILINGS = [ceiling("memory", 3.1e12), ceiling("f32", 6.57e13)]
 (ROOFS,) = measured_roofs(map(typed, CEILINGS))
 MS = 1_000_000
@@ -65,7 +65,7 @@ def test_counted_regions_are_drawn_under_the_roofs():
     profile.regions, profile.seconds = list(recorded().values()), 1
     gathering.place_under_roofs(profile, ROOFS)
     assert len(profile.roofline) == len(profile.regions)
-    page = profile_page.page(profile, [], [])
+    page = profile_page.page(profile, [], SourceFolders())
     assert "data:image/png" in page
     assert "83% of the f32 roof" in page
 
@@ -154,14 +154,14 @@ def test_a_variable_is_named_without_its_section(written, name):
 
 
 def test_explain_sets_a_tiles_counted_conflicts_beside_the_predicted(tmp_path, capsys):
-    stored = records.passed(records.read([PUBLISHED / "h100" / "kernels.jsonl"]))
+    stored = records.passed(records.read([H100 / "kernels.jsonl"]))
     by_column = next(record for record in stored if record.conflict_degrees == (32, 32))
-    explain.show(by_column, Namespace(ceilings=PUBLISHED / "h100", out=tmp_path))
+    explain.show(by_column, Namespace(ceilings=H100, out=tmp_path))
     assert "predicted 32, 32; counted 32.0, 31.8." in capsys.readouterr().out
 
 
 def test_a_kernel_on_the_tensor_cores_is_given_no_flop_rate():
-    stored = records.passed(records.read([PUBLISHED / "h100" / "kernels.jsonl"]))
+    stored = records.passed(records.read([H100 / "kernels.jsonl"]))
     told = {r.variant: evidence.of_run(r.kernels, ROOFS) for r in stored if r.workload == "matmul"}
     assert "flop/s" in told["naive"]
     assert "flop/s" not in told["tuned"]

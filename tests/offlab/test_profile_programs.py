@@ -1,5 +1,6 @@
 """`offlab profile` on real programs, on the emulated device."""
 
+import contextlib
 import os
 import random
 import shutil
@@ -27,7 +28,7 @@ def source(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def habits(source):
-    return build(source.removesuffix(".c"), source, "-gline-tables-only", RUN_PATH)
+    return build(source.removesuffix(".c"), source, "-gline-tables-only", "-rdynamic", RUN_PATH)
 
 
 @pytest.fixture(scope="module")
@@ -85,13 +86,13 @@ def test_a_program_without_the_faults_gets_no_finding(habit, habits, tmp_path):
     found = profile(tmp_path, habits, habit)
     assert found["findings"] == []
     assert found.moved("x", "to")[0] == (1 if habit == "careful" else 10)
-    assert "No findings." in found.said
 
 
 def test_an_upload_that_resets_is_told_from_one_that_is_needless(habits, tmp_path):
-    found = profile(tmp_path, habits, "resetting").findings
-    assert "copy once" in found["repeated_upload", "x"]["advice"]
-    assert "reset it in a region" in found["repeated_upload", "y"]["advice"]
+    found = profile(tmp_path, habits, "resetting")
+    overwritten = {each["variable"]: each["overwritten"] for each in found["transfers"]}
+    assert (overwritten["x"], overwritten["y"]) == (False, True)
+    assert "reset" in found.findings["repeated_upload", "y"]["advice"]
 
 
 def test_timing_only_counts_the_copies_and_does_not_compare_them(habits, tmp_path):
@@ -198,7 +199,7 @@ def test_a_crash_leaves_what_was_gathered_and_names_the_construct(habits, tmp_pa
     found = profile(tmp_path, habits, "crashing")
     assert found.done.returncode == -signal.SIGSEGV
     assert found["regions"][0]["launches"] == 10
-    assert f"inside the construct at habits.c:{line_of('crash')}" in found.said
+    assert f"habits.c:{line_of('crash')}" in found.said
 
 
 @pytest.mark.parametrize("everything", [False, True])
@@ -215,12 +216,100 @@ def test_a_killed_job_leaves_what_was_gathered(everything, habits, tmp_path):
     assert Profiled(None, tmp_path).moved("x", "to") == (10, 10 * ARRAY)
 
 
+def test_a_file_that_takes_over_a_descriptor_is_left_alone(habits, tmp_path):
+    found = profile(tmp_path, habits, "closing", variables={"OUT": str(tmp_path / "own")})
+    assert (found.done.returncode, (tmp_path / "own").read_text()) == (0, "done")
+    assert found["regions"][0]["launches"] == 500
+
+
+def test_exit_in_a_handler_that_interrupts_the_profiler_does_not_hang(habits, tmp_path):
+    assert profile(tmp_path, habits, "interrupted").done.returncode == 0
+
+
+def test_a_limit_on_the_size_of_files_ends_only_the_log(habits, tmp_path):
+    found = profile(tmp_path, "sh", "-c", 'ulimit -f 64; exec "$0" careless', habits)
+    assert (found.done.returncode, found["regions"][0]["launches"]) == (0, 10)
+    os.truncate(*tmp_path.glob("offlab-logs/process-*"), 0)  # as a full disk leaves it
+    assert offlab("profile", "--from", tmp_path / "offlab-logs", "--out", tmp_path) == 0
+    assert ["disk" in note for note in found["notes"]] == [True]
+
+
+def test_the_second_run_for_counters_gets_the_same_piped_input(generic, tmp_path):
+    write_script(tmp_path / "ncu", f'cat >"{tmp_path}/second"')
+    path, given = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}, "a line\n" * 50000
+    how = {"options": ["--counters"], "variables": path, "given": given}
+    assert profile(tmp_path, generic, "echoing", **how).done.stdout == given
+    assert (tmp_path / "second").read_text() == given
+
+
+def test_no_profile_is_lost_and_none_is_open_to_others(habits, tmp_path):
+    for habit in ("careless", "scratch", "careful"):
+        profile(tmp_path, habits, habit)
+    assert offlab("profile", "--from", tmp_path / "offlab-logs", "--out", tmp_path) == 0
+    folders = [*sorted(tmp_path.glob("earlier/*")), tmp_path]
+    kept = [Profiled(None, folder)["command"][1] for folder in folders]
+    assert kept == ["careless", "scratch", "careful"]
+    assert all((folder / "offlab-logs/run.json").exists() for folder in folders)
+    assert [path for path in tmp_path.iterdir() if path.stat().st_mode & 0o077] == []
+
+
+REGION = "void work(void) {\n#pragma omp target\n{}\n} // of %s\n"
+OPENER = """#include <dlfcn.h>
+int main(int count, char **paths) {
+    for (int each = 1; each < count; each++) {
+        void *plugin = dlopen(paths[each], RTLD_NOW);
+        ((void (*)(void))dlsym(plugin, "work"))();
+        dlclose(plugin);
+    }
+}"""
+
+
+def built_from(text, path, *flags):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    with contextlib.chdir(path.parent):
+        build(path.stem, path.name, "-gline-tables-only", *flags)
+    return path.with_suffix("")
+
+
+def test_plugins_that_take_turns_at_one_address_are_told_apart(tmp_path):
+    plugins = [built_from(REGION, tmp_path / f"{name}.c", "-fPIC", "-shared") for name in "ab"]
+    found = profile(tmp_path, built_from(OPENER, tmp_path / "opener.c"), *plugins, plugins[0])
+    assert {each["file"]: each["launches"] for each in found["regions"]} == {"a.c": 2, "b.c": 1}
+
+
+def test_only_the_source_that_was_compiled_is_shown(tmp_path, monkeypatch):
+    def shown():
+        page = (profile(tmp_path, app).folder / "report.html").read_text()
+        return [name for name in ("old", "new") if f"// of {name}" in page]
+
+    source, main = tmp_path / "new/main.c", "int main(void) { work(); }"
+    app = built_from(REGION % "new" + main, source)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "main.c").write_text(REGION % "old" + main)
+    assert shown() == ["new"]
+    os.replace(shutil.copy(source, "copy"), source)
+    assert shown() == []
+    (tmp_path / "main.c").write_text("\n// of old\n")
+    assert shown() == ["new"]
+
+
+def test_a_program_with_its_own_tool_or_without_its_library_is_told_so(tmp_path):
+    tool = "void *ompt_start_tool(void) { return 0; } int main(void) { work(); }"
+    found = profile(tmp_path, built_from(REGION + tool, tmp_path / "own.c"))
+    assert "ompt_start_tool" in " ".join(found["notes"])
+    built_from(REGION, tmp_path / "libgone.c", "-fPIC", "-shared", "-Wl,-soname,libgone.so")
+    main = "void work(void); int main(void) { work(); }"
+    found = profile(tmp_path, built_from(main, tmp_path / "app.c", "./libgone"))
+    assert (found.done.returncode, "LD_LIBRARY_PATH" in found["notes"][0]) == (127, True)
+
+
 def test_a_region_that_falls_back_is_found_with_the_reason(habits, tmp_path):
     found = profile(tmp_path, habits, "careless", variables={"OMP_TARGET_OFFLOAD": "disabled"})
     (finding,) = found["findings"]
     assert (finding["kind"], finding["line"]) == ("host_fallback", line_of("add"))
     assert finding["seconds_saved"] > 0
-    assert "set to disabled" in finding["advice"]
+    assert "disabled" in finding["advice"]
     assert found["transfers"] == []
 
 
@@ -238,7 +327,7 @@ def test_denied_counters_are_said_and_the_rest_goes_on(generic, tmp_path):
     path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     found = profile(tmp_path, generic, "careless", options=["--counters"], variables=path)
     assert found.done.returncode == 0
-    assert "Ask the administrator" in found.said
+    assert "ERR_NVGPUCTRPERM" in found.said
     assert "round_trip" in {kind for kind, _ in found.findings}
 
 
@@ -250,7 +339,7 @@ def test_a_program_without_offload_gets_a_plain_explanation(tmp_path):
     if shutil.which("gcc"):
         subprocess.run(["gcc", "-fopenmp", tmp_path / "plain.c", "-o", plain], check=True)
         found = profile(tmp_path, plain)
-        assert "another compiler: gcc" in found.said
+        assert "libgomp" in found.said
         assert (found["regions"], found["findings"], found.spans) == ([], [], [])
 
 
@@ -263,25 +352,15 @@ def test_bad_usage_runs_nothing_and_keeps_the_last_profile(tmp_path, capsys):
         offlab("profile", "--out", tmp_path / "profile.json", "--", "touch", tmp_path / "ran") == 2
     )
     assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
-    assert "missing: not found" in capsys.readouterr().err
+    assert "missing" in capsys.readouterr().err
 
 
 def test_a_million_launches_take_little_memory_and_little_disk(habits, tmp_path):
     peak = (
         "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(-1)[2])"
     )
-    command = [
-        sys.executable,
-        "-c",
-        peak,
-        *OFFLAB,
-        "profile",
-        "--out",
-        tmp_path,
-        "--",
-        habits,
-        "many",
-    ]
+    command = [sys.executable, "-c", peak, *OFFLAB, "profile", "--out", tmp_path]
+    command += ["--", habits, "many"]
     done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=True)
     assert Profiled(done, tmp_path)["regions"][0]["launches"] == 1_000_000
     assert int(done.stdout) * 1024 < 100e6

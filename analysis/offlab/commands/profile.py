@@ -13,20 +13,23 @@ examples:
 import argparse
 import os
 import resource
-import shutil
 import signal
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
 from offlab.commands import _arguments, _roofs, _terminal
 from offlab.errors import OfflabError, UsageError, warn
-from offlab.files import replacing, write_text
+from offlab.files import numbered_folder, replacing, write_text
 from offlab.profile import gathering, launch, log, page, timeline, wording
+from offlab.profile.places import SourceFolders
 
 LOGS = "offlab-logs"
+OUTPUTS = ("profile.json", "trace.json", "report.html", LOGS)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +49,27 @@ def tell(text: str) -> None:
         print(f"\n{text}", file=sys.stderr)
 
 
+def keep_earlier(out: Path, logs: Path) -> None:
+    """Moves the profile of another run to OUT/earlier/1, then 2."""
+    earlier = [out / name for name in OUTPUTS if (out / name).exists()]
+    if earlier and not logs.resolve().is_relative_to((out / LOGS).resolve()):
+        folder = numbered_folder(out / "earlier")
+        for path in earlier:
+            path.rename(folder / path.name)
+        tell(f"The earlier profile is now in {folder}")
+
+
+@contextmanager
+def private_files() -> Iterator[None]:
+    """A profile holds the command's arguments and lines of the source."""
+    before = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(before)
+
+
+@private_files()
 def write_outputs(folder: Path, out: Path, args: argparse.Namespace) -> None:
     logs = log.read(folder)
     profile = gathering.measured(folder, logs)
@@ -58,6 +82,7 @@ def write_outputs(folder: Path, out: Path, args: argparse.Namespace) -> None:
     gathering.add_findings(profile, folder, logs)
     tell(wording.terminal_text(profile))
 
+    keep_earlier(out, folder)
     write_text(
         out / "profile.json", msgspec.json.format(msgspec.json.encode(profile)).decode() + "\n"
     )
@@ -66,7 +91,7 @@ def write_outputs(folder: Path, out: Path, args: argparse.Namespace) -> None:
         timeline.write_trace(file, logs, spans)
     modules = {Path(t.module) for each in logs for t in each.tallies.values() if t.module}
     near_programs = [parent for module in sorted(modules) for parent in module.parents]
-    folders = [*args.source, Path(gathering.read_run(folder).folder), *near_programs]
+    folders = SourceFolders(args.source, [Path(gathering.read_run(folder).folder), *near_programs])
     write_text(out / "report.html", page.page(profile, spans, folders))
     tell(f"Wrote {out / 'report.html'}, trace.json and profile.json")
 
@@ -100,7 +125,6 @@ def main(args: argparse.Namespace) -> int:
     status = gathering.gather(command, folder, counters=args.counters, timing_only=args.timing_only)
     try:
         write_outputs(folder, out, args)
-        shutil.rmtree(out / LOGS, ignore_errors=True)
         folder.rename(out / LOGS)
     except (OfflabError, OSError) as error:
         warn(f"{error}; `offlab profile --from {folder}` tries again")

@@ -12,6 +12,7 @@ from functools import cached_property
 from offlab.profile.log import NANOSECOND, Kind, Log, Tally
 
 COPIES = Kind.UPLOAD, Kind.DOWNLOAD, Kind.EXCHANGE
+EMULATED = "generic-64bit"
 
 
 def site_of(tally: Tally) -> Hashable:
@@ -43,7 +44,7 @@ class Costs:
 
     def is_gpu(self, tally: Tally) -> bool:
         device = self.log.devices.get(tally.device)
-        return bool(device and (device.architecture or "").startswith(("sm_", "gfx")))
+        return bool(device and device.architecture != EMULATED)
 
     def lacks_clock(self, launch: Tally) -> bool:
         return launch.kind == Kind.LAUNCH and self.is_gpu(launch) and not launch.device_timed

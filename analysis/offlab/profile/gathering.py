@@ -1,8 +1,7 @@
 """A folder of logs: filling it from a run, and making a profile of what it holds."""
 
 import os
-import stat
-import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import msgspec
@@ -14,6 +13,7 @@ from offlab.model.roofs import Roofs
 from offlab.profile import data_findings, findings, launch, log, notes, nsight, pinning
 from offlab.profile.log import Log
 from offlab.profile.schema import Profile, Roofline
+from offlab.profile.second_run import repeatable_input
 from offlab.profile.summary import summarise
 from offlab.records.kernels import Kernel
 
@@ -42,21 +42,6 @@ def _save(run: Run, folder: Path) -> None:
     write_text(folder / RUN, msgspec.json.encode(run).decode())
 
 
-def _input_again(position: int | None) -> int:
-    """A file can be read a second time; a pipe or a terminal cannot."""
-    if position is None:
-        return subprocess.DEVNULL
-    os.lseek(0, position, os.SEEK_SET)
-    return 0
-
-
-def _input_position() -> int | None:
-    try:
-        return os.lseek(0, 0, os.SEEK_CUR) if stat.S_ISREG(os.fstat(0).st_mode) else None
-    except OSError:
-        return None
-
-
 def countable(regions: list[Kernel]) -> list[str]:
     """The names of the longest that ran on an NVIDIA card."""
     names = [each.name for each in regions if each.name and each.mode and not each.on_host]
@@ -69,19 +54,18 @@ def gather(command: list[str], folder: Path, *, counters: bool, timing_only: boo
     """Runs the program, and for counters a second time. Returns its first status."""
     run = Run(list(map(_text, command)), _text(os.getcwd()), os.environ.get("OMP_TARGET_OFFLOAD"))
     _save(run, folder)
-    position = _input_position()
-    run.timing_only = timing_only
-    run.status = launch.run(command, launch.environment(folder, timing_only=timing_only))
-    run.wants_counters = counters
-    _save(run, folder)
-    profile = summarise(log.read(folder), run.command, run.status)
-    if data_findings.worth_pinning(profile):
-        run.pinned = pinning.measure()
-    if counters:
+    run.timing_only, run.wants_counters = timing_only, counters
+    with repeatable_input() if counters else nullcontext() as same_input:
+        run.status = launch.run(command, launch.environment(folder, timing_only=timing_only))
+        _save(run, folder)
+        profile = summarise(log.read(folder), run.command, run.status)
+        if data_findings.worth_pinning(profile):
+            run.pinned = pinning.measure()
         try:
-            if run.status < 0:
+            if same_input and run.status < 0:
                 raise nsight.CountersDeniedError("The program was not run again for them.")
-            nsight.run(command, countable(profile.regions), folder, _input_again(position))
+            if same_input:
+                nsight.run(command, countable(profile.regions), folder, same_input())
         except nsight.CountersDeniedError as reason:
             run.no_counters = str(reason)
     _save(run, folder)
@@ -99,7 +83,7 @@ def measured(folder: Path, logs: list[Log]) -> Profile:
     """With its counters, but as yet no roofs and no findings."""
     run = read_run(folder)
     profile = summarise(logs, run.command, run.status)
-    profile.notes = notes.notes(profile, logs, log.loaded_libraries(folder))
+    profile.notes = notes.notes(profile, logs, folder)
     if run.timing_only:
         profile.notes.append("With --timing-only, copies that repeat are not found.")
     if run.wants_counters and logs:

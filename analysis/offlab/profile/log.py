@@ -132,5 +132,10 @@ def read(folder: Path) -> list[Log]:
 
 
 def loaded_libraries(folder: Path) -> set[str]:
-    """The OpenMP runtimes, and the C library, that any of the processes had."""
+    """The runtimes that any of the processes had, and what else the library has noted of them."""
     return {path.name.removeprefix("loaded-").rstrip(".") for path in folder.glob("loaded-*")}
+
+
+def count_begun(folder: Path) -> int:
+    """With those that got no room."""
+    return len(list(folder.glob("process-*")))

@@ -2,8 +2,9 @@
 
 import signal
 from collections.abc import Iterator
+from pathlib import Path
 
-from offlab.profile.log import Kind, Log
+from offlab.profile.log import Kind, Log, count_begun, loaded_libraries
 from offlab.profile.places import place_of
 from offlab.profile.schema import Profile
 from offlab.words import counted, duration, listed, place_text
@@ -17,19 +18,30 @@ OTHER_COMPILERS = {
 CLANG = "clang -fopenmp --offload-arch=sm_90 (or your card's) -gline-tables-only"
 
 
-def why_empty(libraries: set[str]) -> str:
+NOT_STARTED = 127  # the status that the dynamic loader ends with
+
+
+def why_empty(libraries: set[str], status: int | None) -> str:
     """For a run in which no process registered device code."""
+    if status == NOT_STARTED and "libomp" not in libraries:
+        return (
+            "The program seems not to have started. If the message above names a missing library, "
+            "such as libomptarget.so, add its folder to LD_LIBRARY_PATH."
+        )
+    compiler = CLANG.replace("clang", "flang") if "libgfortran" in libraries else CLANG
     if "libomp" in libraries:
-        return f"The program uses OpenMP, but has no code for a device. Build it with {CLANG}."
+        return f"The program uses OpenMP, but has no code for a device. Build it with {compiler}."
     if others := [
         f"{maker} ({name})" for name, maker in OTHER_COMPILERS.items() if name in libraries
     ]:
         return (
             f"The program uses the OpenMP runtime of another compiler: {listed(others)}. Only "
-            f"clang's can be profiled; build it with {CLANG}."
+            f"LLVM's can be profiled; build it with {compiler}."
         )
     if libraries:
-        return f"The program makes no use of OpenMP offload. If it should, build it with {CLANG}."
+        return (
+            f"The program makes no use of OpenMP offload. If it should, build it with {compiler}."
+        )
     return "The profiler was not loaded: the program is static, or setuid, or for another machine."
 
 
@@ -57,8 +69,11 @@ def _ending(profile: Profile, logs: list[Log]) -> Iterator[str]:
         yield f"{who} did not reach its end, so this is what was gathered until then.{where}"
 
 
-def _gaps(profile: Profile, logs: list[Log]) -> Iterator[str]:
+def _gaps(profile: Profile, logs: list[Log], libraries: set[str]) -> Iterator[str]:
     calls = [t for log in logs for t in log.tallies.values() if t.kind == Kind.CALL]
+    if "old-runtime" in libraries:
+        yield "The program's libomptarget is too old to be profiled. Build it with clang 19."
+        return
     if not any(log.tallies for log in logs):
         yield "The program has code for a device, but reached no target construct."
     if any(not call.source for call in calls):
@@ -67,7 +82,13 @@ def _gaps(profile: Profile, logs: list[Log]) -> Iterator[str]:
             "with -gline-tables-only (or -g) for files, lines and the names of variables."
         )
     offloaded = any(call.kernel and call.count for call in calls) and not profile.regions
-    if offloaded and not any(log.header.ompt for log in logs):
+    has_ompt = any(log.header.ompt for log in logs)
+    if "other-tool" in libraries and not has_ompt:
+        yield (
+            "The program has an OMPT tool of its own (`ompt_start_tool`), and the runtime takes "
+            "only one, so its launches and copies are not seen. Link it without that tool."
+        )
+    elif offloaded and not has_ompt:
         yield "This libomptarget was built without OMPT, so it told of no launch and no copy."
     if any(region.clock == "host" and not region.on_host for region in profile.regions):
         why = listed(filter(None, (log.header.no_device_clock for log in logs)))
@@ -76,17 +97,23 @@ def _gaps(profile: Profile, logs: list[Log]) -> Iterator[str]:
             f"{why or 'the GPU had not yet reported them'}."
         )
     if any(log.header.full for log in logs):
-        yield "A log met a full disk, or its limit of 64 MB: later places are missing."
+        yield "A log met a full disk or a limit on its size, so later places are missing."
     if ends := [
         log.header.timeline_end - log.header.started for log in logs if log.header.timeline_end
     ]:
         yield f"The timeline ends after {duration(min(ends) * 1e-9)}; the totals cover all."
 
 
-def notes(profile: Profile, logs: list[Log], libraries: set[str]) -> list[str]:
+def notes(profile: Profile, logs: list[Log], folder: Path) -> list[str]:
+    libraries, found = loaded_libraries(folder), list(_ending(profile, logs))
+    if unlogged := count_begun(folder) - len(logs):
+        found.append(
+            f"{counted(unlogged, 'process')} could write no log: the disk is full, or `ulimit` "
+            "leaves no room."
+        )
     if not logs:
-        return [why_empty(libraries), *_ending(profile, logs)]
-    found = [*_ending(profile, logs), *_gaps(profile, logs)]
+        return found if unlogged else [why_empty(libraries, profile.status), *found]
+    found += _gaps(profile, logs, libraries)
     if sum(profile.time.values()) > 1.02 * profile.seconds:
         found.append("Kernels and copies overlapped, so the parts add up to more than the whole.")
     if len(logs) > 1:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from offlab.profile import timeline_view, wording
-from offlab.profile.places import source_lines
+from offlab.profile.places import SourceFolders, source_lines
 from offlab.profile.schema import Profile
 from offlab.profile.timeline import Span
 from offlab.report import webpage
@@ -41,11 +41,11 @@ i, rect { background: var(--tint); fill: var(--tint); shape-rendering: crispEdge
 
 class Source(NamedTuple):
     anchor: str
-    lines: list[str] | None  # None if the file was not found
+    lines: Sequence[str] | None  # None if the file was not found
     remarks: dict[int, list[str]]  # by line
 
 
-def _sources(profile: Profile, folders: Sequence[Path]) -> dict[str, Source]:
+def _sources(profile: Profile, folders: SourceFolders) -> dict[str, Source]:
     remarks: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for region in profile.regions:
         if region.file and region.line:
@@ -56,13 +56,17 @@ def _sources(profile: Profile, folders: Sequence[Path]) -> dict[str, Source]:
             moved = f"{quantity(copy.bytes, 'B')} {MOVED[copy.direction]}"
             remark = f"{copy.variable}: {moved}, {duration(copy.seconds)}"
             remarks[copy.file][copy.line].append(remark)
-    return {
-        file: Source(f"line-{index}", source_lines(file, folders), remarks[file])
-        for index, file in enumerate(remarks)
-    }
+    sources = {}
+    for index, file in enumerate(remarks):
+        regions = [region for region in profile.regions if region.file == file]
+        kernels = [region.name for region in regions if region.name]
+        directives = [r.line for r in regions if r.line] or list(remarks[file])
+        lines = source_lines(file, folders, kernels, directives)
+        sources[file] = Source(f"line-{index}", lines, remarks[file])
+    return sources
 
 
-def _listing(source: Source, lines: list[str]) -> Iterator[Element]:
+def _listing(source: Source, lines: Sequence[str]) -> Iterator[Element]:
     near = {
         n for line in source.remarks for n in range(line - LINES_BEFORE, line + LINES_AFTER + 1)
     }
@@ -81,7 +85,7 @@ def _source_files(sources: dict[str, Source]) -> Iterator[Page]:
         if source.lines:
             yield Html(element("table", *_listing(source, source.lines), css="source"))
         else:
-            missing = "This file was not found. Name its folder with `--source`."
+            missing = "Not found, or several files have this name. Give its folder with `--source`."
             yield Paragraph(missing, has_code=True)
 
 
@@ -120,8 +124,7 @@ def _regions(profile: Profile) -> Iterator[Page]:
         yield Image(webpage.data_url(png.getvalue()), caption, pdf=None)
 
 
-def page(profile: Profile, spans: list[Span], folders: Sequence[Path]) -> str:
-    """`folders` are searched for the source files."""
+def page(profile: Profile, spans: list[Span], folders: SourceFolders) -> str:
     sources, variables = _sources(profile, folders), wording.variables_table(profile)
     sections: dict[str, list[Page]] = {
         "What to change": list(_findings(profile, sources)),

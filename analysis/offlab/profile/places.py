@@ -1,8 +1,9 @@
 """From what the compiler left in the program to the user's files, lines and names."""
 
+import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from offlab.program import run_tool
 
 LOCATION = re.compile(r";(.*);([^;]*);(\d+);\d+;;", re.DOTALL)
 KERNEL = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.*)_l(\d+)(?:_\d+)?")
+INODE = re.compile(r"__omp_offloading_[0-9a-f]+_([0-9a-f]+)_")  # of the kernel's source file
 SECTION = re.compile(r"(\[[^\[\]]*(\[[^\[\]]*\][^\[\]]*)*:.*)$")
 UNNAMED = "(the runtime's own)"
 ROUTINE = "(omp_target routine)"
@@ -65,10 +67,39 @@ def variable_of(tally: Tally, *, in_construct: bool) -> str:
     return UNNAMED if in_construct else ROUTINE
 
 
-def source_lines(file: str, folders: Iterable[Path]) -> list[str] | None:
-    """The file's name is as the compiler was given it, in a folder that it does not record."""
-    for folder in folders:
-        for path in (folder / file, folder / Path(file).name):
-            if path.is_file():
-                return path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    return None
+class SourceFolders(NamedTuple):
+    given: Sequence[Path] = ()
+    guessed: Sequence[Path] = ()
+
+
+def _files_named(file: str, folders: Iterable[Path]) -> list[Path]:
+    paths = (path for folder in folders for path in (folder / file, folder / Path(file).name))
+    return [path for path in paths if path.is_file() and os.access(path, os.R_OK)]
+
+
+def _lines_of(path: Path) -> tuple[str, ...]:
+    return tuple(path.read_text(encoding="utf-8-sig", errors="replace").split("\n"))
+
+
+def source_lines(
+    file: str, folders: SourceFolders, kernels: Iterable[str], directives: Iterable[int]
+) -> Sequence[str] | None:
+    """The file's name is as the compiler was given it, in a folder that it does not record.
+
+    So a file of that name is taken if its inode is the one in a kernel's name; or else if it has
+    directives on the right lines, and no different file has too.
+    """
+    if given := _files_named(file, folders.given):
+        return _lines_of(given[0])
+    inodes = {int(found[1], 16) for found in map(INODE.match, kernels) if found}
+    paths = _files_named(file, folders.guessed)
+    compiled = [path for path in paths if path.stat().st_ino % 2**32 in inodes]
+    if compiled:
+        return _lines_of(compiled[0])
+    numbers = list(directives)
+    texts = {
+        text
+        for text in map(_lines_of, paths)
+        if all(number <= len(text) and "omp" in text[number - 1].lower() for number in numbers)
+    }
+    return texts.pop() if len(texts) == 1 else None

@@ -14,6 +14,7 @@ from pathlib import Path
 import jinja2
 
 from offlab.errors import MachineError, UsageError
+from offlab.files import numbered_folder
 from offlab.program import Program
 from offlab.records.record import CEILINGS
 from offlab.run.clusters.schedulers import SCHEDULERS, Address, Queue, this_user, with_gpus
@@ -55,10 +56,7 @@ def next_folder(parent: Path) -> Path:
     place = str(parent.resolve())
     if "\\" in place or not place.isprintable():
         raise UsageError(f"{place!r}: a job's path cannot hold a backslash or a line break")
-    earlier = [int(path.name) for path in parent.glob("*") if path.name.isdecimal()]
-    folder = parent / str(max(earlier, default=0) + 1)
-    folder.mkdir(parents=True)
-    return folder
+    return numbered_folder(parent)
 
 
 def with_own_library(folder: Path, batch: Batch) -> Batch:
