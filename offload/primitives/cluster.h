@@ -24,6 +24,11 @@ INLINE void cluster_barrier(int width) {
 
 // A warp's mbarrier_arrive, at this barrier's counterpart in each team. `wanted` takes the place of
 // a branch, which would make the assembler wait for any wgmma in flight.
+//
+// This arrival and mbarrier_wait keep the default scope, `.cta`, which by the PTX manual orders no
+// ordinary access with another team. So it may only say that finished reads have freed a place, as
+// CUTLASS's ClusterBarrier does with the same instructions. With the scope `.cluster` on both, int8
+// matmul took half as long again on an H200.
 INLINE void cluster_arrive(MBarrier *barrier, bool wanted) {
     const int lane = (int)(team_thread() % MMA_WARP);
     warp_barrier();
