@@ -40,7 +40,7 @@ INLINE bool needs_care(const Strip *strip) {
     return pinned;
 }
 
-INLINE void load_row(double row[OWN], const Strip *strip, int i, int column, bool careful) {
+INLINE void load_cells(double row[OWN], const Strip *strip, int i, int column, bool careful) {
     const int n = strip->n;
     SIMD_FOR (int c = 0; c < OWN; c++) {
         const bool inside = !careful || (i >= 0 && i < n && column + c >= 0 && column + c < n);
@@ -48,14 +48,14 @@ INLINE void load_row(double row[OWN], const Strip *strip, int i, int column, boo
     }
 }
 
-INLINE void store_row(const double row[OWN], const Strip *strip, int i, int column) {
+INLINE void store_cells(const double row[OWN], const Strip *strip, int i, int column) {
     const int end = (int)smaller(strip->left + STORED, strip->n);
     SIMD_FOR (int c = 0; c < OWN; c++)
         if (column + c >= strip->left && column + c < end)
             strip->next[(int64_t)i * strip->n + column + c] = row[c];
 }
 
-INLINE void pin_row(double row[OWN], const Strip *strip, int i, int column) {
+INLINE void pin_cells(double row[OWN], const Strip *strip, int i, int column) {
     SIMD_FOR (int c = 0; c < OWN; c++)
         row[c] = column + c == 0 ? WALL_HEAT : column + c == strip->n - 1 ? 0 : row[c];
     if (i < 0 || i >= strip->n)
@@ -67,14 +67,14 @@ INLINE void pin_row(double row[OWN], const Strip *strip, int i, int column) {
     }
 }
 
-INLINE void clear_border(double row[OWN], int n, int i, int column) {
+INLINE void clear_border_cells(double row[OWN], int n, int i, int column) {
     SIMD_FOR (int c = 0; c < OWN; c++)
         row[c] = i <= 0 || i >= n - 1 || column + c <= 0 || column + c >= n - 1 ? 0 : row[c];
 }
 
 // Takes in `row`, and turns it into the next step's row above it. `middle` has room for a
 // neighbour's cell at each end.
-INLINE void advance_level(double above[OWN], double middle[OWN + 2], double row[OWN]) {
+INLINE void advance_cells(double above[OWN], double middle[OWN + 2], double row[OWN]) {
     double made[OWN];
     SIMD_FOR (int c = 0; c < OWN; c++)
         made[c] = diffuse(middle[c + 1], above[c], row[c], middle[c], middle[c + 2]);
@@ -93,31 +93,31 @@ INLINE void walk_strip(const Strip *strip, Edges *edges, int steps, bool careful
            coming[OWN];
     for (int level = 0; level < TEMPORAL_STEPS; level++)
         edges->first[1][level][thread] = edges->last[1][level][thread] = 0;
-    load_row(coming, strip, strip->top - steps, column, careful);
+    load_cells(coming, strip, strip->top - steps, column, careful);
     for (int i = strip->top - steps, turn = 0; i < strip->bottom + steps; i++, turn ^= 1) {
 #pragma omp barrier
         SIMD_FOR (int c = 0; c < OWN; c++)
             row[c] = coming[c];
-        load_row(coming, strip, i + 1, column, careful); // in flight while this row is worked on
+        load_cells(coming, strip, i + 1, column, careful); // in flight while this row is worked on
         UNROLLED_FOR (int level = 0; level < TEMPORAL_STEPS; level++) {
             if (level >= steps)
                 continue;
             if (careful)
-                pin_row(row, strip, i - level, column);
+                pin_cells(row, strip, i - level, column);
             middle[level][0] = edges->last[turn ^ 1][level][before];
             middle[level][OWN + 1] = edges->first[turn ^ 1][level][after];
             edges->first[turn][level][thread] = row[0];
             edges->last[turn][level][thread] = row[OWN - 1];
-            advance_level(above[level], middle[level], row);
+            advance_cells(above[level], middle[level], row);
             if (careful)
-                clear_border(row, strip->n, i - level - 1, column);
+                clear_border_cells(row, strip->n, i - level - 1, column);
         }
         if (i - steps >= strip->top)
-            store_row(row, strip, i - steps, column);
+            store_cells(row, strip, i - steps, column);
     }
 }
 
-static void pass_over_memory(const Problem *p, int steps, int64_t first, int64_t end) {
+static void pass_in_strips(const Problem *p, int steps, int64_t first, int64_t end) {
     double *grid = p->array[GRID], *next = p->array[NEXT];
     const int64_t first_row = p->first_row;
     const int32_t *pin_columns = p->array[PIN_COLUMNS], *row_pins = p->array[ROW_PINS];
@@ -152,5 +152,5 @@ static void pass_over_memory(const Problem *p, int steps, int64_t first, int64_t
 }
 
 void heat_temporal(Problem *p) {
-    heat_in_passes(p, TEMPORAL_STEPS, pass_over_memory);
+    heat_in_passes(p, TEMPORAL_STEPS, pass_in_strips);
 }
