@@ -130,7 +130,7 @@ def test_a_rank_that_dies_ends_the_run_with_the_cause(extended, fault, cause):
     arguments = ("run", "ripple", "--fault", fault, "--max-seconds", 0.5 if fault == "hang" else 99)
     done = extended.over(2)(*arguments, "--json", status=None, timeout=30)
     assert done.returncode != 0
-    assert done.stdout == ""
+    assert "{" not in done.stdout  # no record, though the launcher may say what happened
     assert cause in done.stderr
 
 
