@@ -42,6 +42,7 @@ static void load(Input input) {
     load_and_count_points(&sweep);
     sweep_point(&sweep, 0, &point);
     const Array in = arrays(&point.problem).at[0];
+    assert(in.rows > 0);
     const int64_t elements = array_elements(&in), row = elements / in.rows;
     assert(elements <= 2 * (int64_t)input.length);
     const Rows later = {in.rows / 2, in.rows - in.rows / 2};

@@ -17,9 +17,11 @@ __attribute__((constructor)) static void count_cpus(void) {
     all_cpus = own_cpus();
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int clock_gettime(clockid_t clock, struct timespec *now) {
     static _Thread_local int64_t nanoseconds;
-    const double factor = own_cpus() < all_cpus ? strtod(getenv("MOCK_SLOWDOWN"), NULL) : 1;
+    const char *slowdown = getenv("MOCK_SLOWDOWN");
+    const double factor = slowdown && own_cpus() < all_cpus ? strtod(slowdown, NULL) : 1;
     nanoseconds += (int64_t)(1e6 * factor);
     *now = (struct timespec){nanoseconds / 1000000000, nanoseconds % 1000000000};
     return 0;

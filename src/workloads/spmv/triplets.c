@@ -9,7 +9,7 @@
 void *allocate_in_huge_pages(size_t bytes) {
     enum { HUGE_PAGE = 2 << 20 };
     if (bytes < HUGE_PAGE)
-        return malloc(larger((int64_t)bytes, 1));
+        return calloc(larger((int64_t)bytes, 1), 1);
     const size_t whole = round_up((int64_t)bytes + 1, HUGE_PAGE);
     void *memory = aligned_alloc(HUGE_PAGE, whole);
     if (memory)
