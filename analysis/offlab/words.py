@@ -77,14 +77,14 @@ def duration(seconds: float | None) -> str:
 
 def counted(count: int, noun: str = "point") -> str:
     plural = "es" if noun.endswith(("s", "ch")) else "s"
-    return f"{count:,} {noun}{plural * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
 
 
 def place_text(file: str | None, line: int | None, function: str | None) -> str:
     """'heat.c:12', or as much of that as is known."""
     if file:
-        return file.rpartition("/")[2] + f":{line}" * bool(line)
-    return (function or "an unknown place") + f", line {line}" * bool(line)
+        return file.rpartition("/")[2] + (f":{line}" if line else "")
+    return (function or "an unknown place") + (f", line {line}" if line else "")
 
 
 def value_text(value: object) -> str:

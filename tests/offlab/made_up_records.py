@@ -4,7 +4,7 @@ import json
 import random
 
 from offlab.records import parse
-from offlab.records.selection import timed_runs
+from offlab.report import results
 
 GPU = {
     "kind": "gpu",
@@ -103,4 +103,4 @@ def typed(fields):
 
 
 def points(stored):
-    return timed_runs(map(typed, stored))
+    return results.of_folders([list(map(typed, stored))]).points

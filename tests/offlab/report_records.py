@@ -3,6 +3,9 @@
 import itertools
 import json
 
+from offlab.records import parse
+
+HUNG = "the variant hung or outlasted the limit of 30.0 min, and was stopped"
 CPU_NAME = "Imaginary(R) CPU 9"
 BUILD = {
     "version": "0.1.0",
@@ -131,6 +134,10 @@ def everything(card="Card A"):
         run(variant="naive", card=card, slowness=3), *tiles(card),
         task_graph("tuned", card), task_graph("tasks", card), peer(card=card),
     ]  # fmt: skip
+
+
+def typed(records):
+    return [parse(json.dumps(record)) for record in records]
 
 
 def write(path, records):

@@ -69,7 +69,7 @@ def test_the_timeline_pairs_verified_runs_of_one_size():
 def test_stored_records_are_enough(tmp_path, capsys):
     path = write(tmp_path / "runs.jsonl", [crunch("tuned", IN_TURN), crunch("tasks", TOGETHER)])
     assert main(["graph", path, "--out", str(tmp_path), "--program", "no/such/program"]) == 0
-    assert "overlap: function_a and function_b for 4.00 µs" in capsys.readouterr().out
+    assert "1.01× (within noise)" in capsys.readouterr().out
     assert {file.stem for file in tmp_path.glob("*.pdf")} == {
         "graph",
         "timeline-test-gpu",

@@ -12,7 +12,7 @@ from offlab.records.listing import Cost
 
 WORKED_CASE = (
     "model matmul --size 1024 --element-bytes 1 --cores 1024 --clock 1GHz "
-    "--bandwidth 100GB/s --team-bandwidth 1TB/s"
+    "--bandwidth 100GB/s --shared-bandwidth 1TB/s"
 )
 
 
@@ -35,7 +35,7 @@ def test_the_worked_matmul_case(model, capsys):
     ]
     assert milliseconds == [
         {"arithmetic": 2.097, "memory": 21.485},
-        {"arithmetic": 2.097, "memory": 0.682, "team memory": 2.147},
+        {"arithmetic": 2.097, "memory": 0.682, "shared memory": 2.147},
     ]
     assert main(WORKED_CASE.split()) == 0
     out = capsys.readouterr().out
@@ -92,11 +92,7 @@ def test_every_built_in_workload_has_formulas(workload, model):
 def test_formulas_follow_the_options(model):
     blocked = model("model matmul --type i8 --tile 48 --steps 3")["blocked, 48 × 48"]["formulas"]
     assert (blocked["accesses"], blocked["bytes"]) == ("N³/24 + N²", "N³/24 + 4N²")
-    assert (blocked["shared_bytes"], blocked["team_bytes"], blocked["limit"]) == (
-        "2N³",
-        "2N³",
-        "48",
-    )
+    assert (blocked["shared_bytes"], blocked["limit"]) == ("2N³", "48")
 
 
 def test_a_cost_that_is_no_polynomial_gets_no_formula():

@@ -72,76 +72,39 @@ SMALL = {"flops": 2e3, "bytes": 12e3, "working_set_bytes": 8e3}
 
 
 @pytest.mark.parametrize(
-    ("fields", "bound", "roof", "share", "advice"),
+    ("fields", "bound", "roof", "share"),
     [
-        ({}, "memory", "memory", 0.9, "fewer bytes"),
-        ({"seconds": 3.6e-3}, "memory", "memory", 0.25, "Up to 4.00× is left"),
-        ({"flops": 0}, "memory", "memory", 0.9, "no floating-point work"),
-        (MATMUL, "arithmetic", "f64", 0.8, "fewer operations"),
-        (
-            {**MATMUL, "matrix_units": True},
-            "arithmetic",
-            "matrix_f64",
-            0.4,
-            "Up to 2.50×",
-        ),
-        (
-            {**MATMUL, "matrix_units": True, "precision": "f32"},
-            "arithmetic",
-            "f32",
-            0.4,
-            "60.0 T",
-        ),
-        (
-            {**MATMUL, "precision": "i8", "seconds": 4e-3},
-            "arithmetic",
-            "i32",
-            0.4,
-            "15.0 T",
-        ),
-        (
-            {**SMALL, "seconds": 12e-6},
-            "launch",
-            "memory",
-            1 / 3000,
-            "10.0 µs for an empty one",
-        ),
-        (
-            {**SMALL, "bytes": 16e5, "seconds": 1.2e-3},
-            "launch",
-            "memory",
-            1 / 2250,
-            "at least 100 launches",
-        ),
-        (
-            {"bytes": 3e7, "facts": {"read_conflict_degree": 16}},
-            "shared memory",
-            "memory",
-            0.01,
-            "16-way",
-        ),
-        ({"bytes": 3e7, "bank_conflicts": [1, 8]}, "shared memory", "memory", 0.01, "8-way"),
-        (
-            {"bytes": 3e7, "team": {"teams": 1}},
-            "parallelism",
-            "memory",
-            0.01,
-            "only 1 of 100",
-        ),
-        (
-            {"data": "copy", "phases": {"upload": 0.03, "download": 0.01}},
-            "PCIe",
-            "memory",
-            0.9,
-            "40.0×",
-        ),
+        ({}, "memory", "memory", 0.9),
+        ({"seconds": 3.6e-3}, "memory", "memory", 0.25),
+        ({"flops": 0}, "memory", "memory", 0.9),
+        (MATMUL, "arithmetic", "f64", 0.8),
+        (MATMUL | {"matrix_units": True}, "arithmetic", "matrix_f64", 0.4),
+        (MATMUL | {"matrix_units": True, "precision": "f32"}, "arithmetic", "f32", 0.4),
+        (MATMUL | {"precision": "i8", "seconds": 4e-3}, "arithmetic", "i32", 0.4),
+        (SMALL | {"seconds": 12e-6}, "launch", "memory", 1 / 3000),
+        (SMALL | {"bytes": 16e5, "seconds": 1.2e-3}, "launch", "memory", 1 / 2250),
+        ({"bytes": 3e7, "facts": {"read_conflict_degree": 16}}, "shared memory", "memory", 0.01),
+        ({"bytes": 3e7, "bank_conflicts": [1, 8]}, "shared memory", "memory", 0.01),
+        ({"bytes": 3e7, "team": {"teams": 1}}, "parallelism", "memory", 0.01),
+        ({"data": "copy", "phases": {"upload": 0.03, "download": 0.01}}, "PCIe", "memory", 0.9),
     ],
 )
-def test_bound_share_and_advice_follow_from_the_numbers(fields, bound, roof, share, advice):
+def test_bound_and_share_follow_from_the_numbers(fields, bound, roof, share):
     point = placed(run(**fields), ROOFS)
-    assert (point.bound, point.ceiling.name) == (bound, roof)
-    assert point.share == pytest.approx(share)
-    assert advice in point.advice
+    assert (point.bound, point.ceiling.name, point.share) == (bound, roof, pytest.approx(share))
+
+
+@pytest.mark.parametrize(
+    ("fields", "figure"),
+    [
+        ({"seconds": 3.6e-3}, "4.00×"),
+        (SMALL | {"bytes": 16e5, "seconds": 1.2e-3}, "100 launches"),
+        ({"bytes": 3e7, "bank_conflicts": [1, 8]}, "8-way"),
+        ({"data": "copy", "phases": {"upload": 0.03, "download": 0.01}}, "40.0×"),
+    ],
+)
+def test_the_advice_gives_the_figure_that_it_rests_on(fields, figure):
+    assert figure in placed(run(**fields), ROOFS).advice
 
 
 def test_the_sequential_reference_is_never_bound_by_launches():
@@ -149,30 +112,21 @@ def test_the_sequential_reference_is_never_bound_by_launches():
 
 
 @pytest.mark.parametrize(
-    ("fields", "reason"),
+    ("fields", "unexplained", "contradicted"),
     [
-        (
-            {"seconds": 3e-4, "working_set_bytes": 4e7},
-            "40.0 MB fit in the 50.0 MB cache",
-        ),
-        ({"seconds": 6e-4, "working_set_bytes": 1e8}, "partly fit"),
-        ({"seconds": 8.2e-4, "spread": 0.2}, "20% spread"),
-        (
-            {"seconds": 3e-4, "working_set_bytes": 1e8},
-            None,
-        ),  # half in cache cannot give 3 times
-        ({"seconds": 6e-4}, None),
-        (
-            {"flops": 1.2e11, "working_set_bytes": 1e6},
-            None,
-        ),  # no cache lifts the arithmetic peak
+        ({"seconds": 3e-4, "working_set_bytes": 4e7}, False, False),
+        ({"seconds": 6e-4, "working_set_bytes": 1e8}, False, False),
+        ({"seconds": 8.7e-4}, False, False),
+        ({"seconds": 8.2e-4, "spread": 0.2}, False, True),
+        ({"seconds": 3e-4, "working_set_bytes": 1e8}, True, True),  # half in cache cannot give 3×
+        ({"seconds": 6e-4}, True, True),
+        ({"flops": 1.2e11, "working_set_bytes": 1e6}, True, True),  # no cache lifts a peak
     ],
 )
-def test_a_point_above_its_roof_has_a_sufficient_reason_or_is_flagged(fields, reason):
+def test_a_point_above_its_roof_has_a_reason_or_is_flagged(fields, unexplained, contradicted):
     point = placed(run(**fields), ROOFS)
     assert point.share > 1
-    assert point.unexplained == (reason is None)
-    assert (reason or "nothing in the record accounts") in point.advice
+    assert (point.unexplained, point.contradicted) == (unexplained, contradicted)
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -264,7 +218,6 @@ def test_a_record_without_a_needed_field_is_named(command, damage, cause, tmp_pa
 def test_one_distant_roof_alone_names_no_bound():
     point = placed(run(**MATMUL), roofs_of([ceiling("memory", 3e12)])[0])
     assert point.bound == "unknown"
-    assert "the f64 roof was not measured" in point.advice
 
 
 def test_the_newest_run_of_a_point_is_placed_as_in_a_report():
@@ -279,7 +232,7 @@ def test_an_option_of_any_name_that_chooses_the_precision_is_in_the_label():
     assert labels == ["saxpy f32 tuned", "saxpy f64 tuned"]
 
 
-def test_scripts_get_the_released_names_of_bounds(tmp_path, capsys):
+def test_scripts_get_the_names_of_bounds_that_the_table_has(tmp_path, capsys):
     copying = run("a", data="copy", phases={"upload": 0.03})
     stored = [*gpu_ceilings(), copying, run("b", bytes=3e7, bank_conflicts=[8])]
     assert (
@@ -287,7 +240,7 @@ def test_scripts_get_the_released_names_of_bounds(tmp_path, capsys):
         == 0
     )
     bounds = [json.loads(line)["bound"] for line in capsys.readouterr().out.splitlines()]
-    assert bounds == ["link", "team memory"]
+    assert bounds == ["PCIe", "shared memory"]
 
 
 @pytest.mark.parametrize(
@@ -308,7 +261,7 @@ def test_a_variant_is_recommended_only_for_what_it_won_on_equal_terms(unlike):
 @pytest.mark.parametrize("work", [{}, MATMUL])
 def test_a_disturbed_measurement_gives_no_advice_on_the_kernel(work):
     advice = placed(run(seconds=9e-3, spread=0.8, **work), ROOFS).advice
-    assert "is left" not in advice
+    assert "×" not in advice
     assert "spread of 80%" in advice
 
 

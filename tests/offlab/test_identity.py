@@ -3,13 +3,17 @@
 import csv
 import json
 import re
+from collections import Counter
 
 import pytest
 
 import report_records as made
 from offlab.cli import main
 from offlab.figures import style
+from offlab.records import builds
+from offlab.records.comparison import compare
 from offlab.report import document, outline, peers, results
+from offlab.report.findings.cards import cards
 
 SLOW, WRONG, IDLE = "node07 GPU-node07-1", "node19 GPU-node19-2", "node30 GPU-node30-0"
 
@@ -53,21 +57,22 @@ def fleet(sound=False, **same):
     return found
 
 
-def test_a_report_accounts_for_every_card_in_a_few_rows(report):
-    text = report(fleet())
-    assert "128 cards of Card A" in text
-    assert f"FAILED on {WRONG}. Every point was skipped on {IDLE}. " in text
-    assert f"{SLOW} (0.501×)." in text
-    rows = re.findall(r"^\| Card A \| (.*?) \| (\d+) \| (\d+) \| (\d+) \|", text, re.MULTILINE)
-    assert [row[0] for row in (*rows[:3], rows[-1])] == [WRONG, IDLE, SLOW, "120 other cards"]
-    assert [sum(int(row[column]) for row in rows) for column in (1, 2, 3)] == [126, 1, 1]
-    assert "| tuned | 178 Gelement/s |" in text
+def like_cards(records):
+    """The rows of the report's table: the card, its verdict, three counts and its speed."""
+    finding = cards(results.of_folders([made.typed(records)]))
+    return finding and [row[1:] for row in finding.table.rows]
 
 
-def test_the_median_card_speaks_for_its_like_whichever_is_newest(tmp_path):
-    cards = [made.named(made.run(seconds=s), card=n, second=n) for n, s in enumerate([2, 1, 9])]
-    (point,) = results.load([made.write(tmp_path / "r.jsonl", cards)]).points
-    assert point.seconds == 2
+def test_a_report_accounts_for_every_card_in_a_few_rows():
+    rows = like_cards(fleet())
+    assert [row[:2] for row in rows[:3]] == [[WRONG, "wrong"], [SLOW, "slow"], [IDLE, "missing"]]
+    assert (len(rows), rows[1][-1]) == (9, "0.501×")
+    assert [sum(int(row[column]) for row in rows) for column in (2, 3, 4)] == [126, 1, 1]
+
+
+def test_the_median_card_speaks_for_its_like_whichever_is_newest():
+    runs = [made.named(made.run(seconds=s), card=n, second=n) for n, s in enumerate([2, 1, 9])]
+    assert [point.seconds for point in results.of_folders([made.typed(runs)]).points] == [2]
 
 
 def test_no_failing_card_is_cut_from_a_long_table(report):
@@ -75,26 +80,27 @@ def test_no_failing_card_is_cut_from_a_long_table(report):
     assert len(re.findall(r"^\| Card A \| node", text, re.MULTILINE)) == 128
 
 
-def test_a_card_that_ran_only_the_ceilings_is_judged_by_them(report):
-    cards = [made.named(made.run("ceilings", seconds=s), card=n) for n, s in enumerate([1, 1, 2])]
-    assert "node0 GPU-node0-2 (0.500×)" in report(cards)
+def test_a_card_that_ran_only_the_ceilings_is_judged_by_them():
+    runs = [made.named(made.ceilings()[0], card=n) for n in range(3)]
+    runs[2] |= {"seconds": 1.0, "samples": [1.0] * 9}
+    assert like_cards(runs)[0][:2] == ["node0 GPU-node0-2", "slow"]
 
 
-def test_one_card_and_records_that_name_none_get_no_such_finding(report):
+def test_one_card_and_records_that_name_none_get_no_such_finding():
     for records in ([made.named(made.run())] * 2, [made.run(), made.run(slowness=2)]):
-        assert "Like cards" not in report(records)
+        assert like_cards(records) is None
 
 
 def test_the_roofline_names_what_it_does_not_draw(offlab):
     status, said = offlab("roofline", [*made.ceilings(), *fleet()])
     assert status == 0
-    assert all(text in said for text in ("128 cards", SLOW, f"FAILED on {WRONG}", IDLE))
+    assert all(text in said for text in (SLOW, WRONG, IDLE))
 
 
 def test_export_has_every_card_or_says_which_it_leaves_out(offlab):
     rows = csv.DictReader(offlab("export", fleet())[1].splitlines())
     assert len({(row["host.name"], row["device.uuid"]) for row in rows}) == 128
-    assert f"leaves out 1 failed record, of {WRONG}" in offlab("export", fleet(), "--passed")[1]
+    assert WRONG in offlab("export", fleet(), "--passed")[1]
 
 
 @pytest.mark.parametrize(
@@ -103,26 +109,29 @@ def test_export_has_every_card_or_says_which_it_leaves_out(offlab):
     ids=["the same cards", "one other card", "an unnamed card"],
 )
 def test_compare_judges_every_card(offlab, before):
+    found = {str(each.card): each.verdict for each in compare(*map(made.typed, (before, fleet())))}
+    assert [found.pop(card) for card in (SLOW, WRONG, IDLE)] == ["slower", "fails", "skipped"]
+    assert list(found.values()) == ["within noise"] * 125
     status, said = offlab("compare", before, fleet(), "--fail-on-regression")
-    assert status == 1
-    assert "0 faster, 1 slower, 125 within noise, 1 fails" in said
-    assert re.search(f"{SLOW} .* slower", said)
-    assert re.search(f"{WRONG} .* fails", said)
-    assert re.search(f"Skipped in B:\n.*{IDLE}", said)
+    assert (status, SLOW in said) == (1, True)
 
 
-def test_compare_lists_cards_without_a_partner_and_a_failing_one_still_fails(offlab):
-    status, said = offlab("compare", fleet(sound=True)[:8], fleet()[4:], "--fail-on-regression")
-    assert status == 1
-    assert "4 within noise, 1 fails; not compared: 3 from A, 118 from B" in said
+def verdicts(*sets):
+    return Counter(outcome.verdict for outcome in compare(*map(made.typed, sets)))
 
 
-def test_a_study_that_a_scheduler_spread_over_other_nodes_is_compared(offlab):
-    sides = (
-        [made.named(made.run(size=size), f"node{size + shift}") for size in (10**8, 10**9, 10**10)]
+def test_a_new_card_meets_the_median_one_and_one_that_has_gone_is_missing():
+    wanted = {"within noise": 121, "missing": 4, "slower": 1, "fails": 1, "skipped": 1}
+    assert verdicts(fleet(sound=True)[:8], fleet()[4:]) == wanted
+
+
+def test_a_study_that_a_scheduler_spread_over_other_nodes_is_compared_and_misses_nothing():
+    first, second = (
+        [made.named(made.run(size=size), f"node{size + shift}") for size in (10**8, 10**9)]
         for shift in (0, 1)
     )
-    assert "3 within noise, 0 fails; not compared: 0" in offlab("compare", *sides)[1]
+    assert verdicts(first, second) == {"within noise": 2}
+    assert [row[1] for row in like_cards(first)] == ["unjudged"] * 2
 
 
 def loaded(digest, **fields):
@@ -134,10 +143,7 @@ def test_loaded_data_is_another_point(report, offlab):
     text = report(records)
     assert re.search(r"\| size .* \| loaded data aaaaaaaa, .* \| loaded data bbbbbbbb, ", text)
     assert "| tuned | 179 Gelement/s | 89.3 Gelement/s | 44.7 Gelement/s |" in text
-    assert (
-        "1 within noise, 0 fails; not compared: 1 from A, 1 from B"
-        in (offlab("compare", records[:2], records[1:])[1])
-    )
+    assert verdicts(records[:2], records[1:]) == {"missing": 1, "within noise": 1, "new": 1}
     said = offlab("roofline", [*made.ceilings(), *records], "--json")[1]
     placed = [json.loads(line) for line in said.splitlines() if line[0] == "{"]
     assert {point["loaded"] for point in placed} == {None, "a" * 16, "b" * 16}
@@ -159,13 +165,14 @@ def test_a_study_from_before_a_rebuild_is_not_reported(report, offlab):
     before = [*made.ceilings(), made.run(), made.run(variant="gone", slowness=0.1)]
     after = [*made.ceilings(), made.without_a_time(made.run(), "fail"), made.run(variant="new")]
     records = rebuilt(before, after, study="quick", machine="m")
-    note = "Left out: 4 records from before a rebuild"
+    current, note = builds.of_records(made.typed(records))
+    assert current == made.typed(records[4:])
     for said in (
         report(records),
         offlab("roofline", records)[1],
         offlab("compare", records, records)[1],
     ):
-        assert note in said
+        assert note in " ".join(said.split())
         assert "gone" not in said
         assert not re.search(r"tuned.*(µs|element/s)", said)
     assert "gone" in offlab("export", records)[1]
@@ -184,10 +191,11 @@ def test_a_roof_from_before_a_rebuild_is_not_used(report):
     assert "| memory | 3.00 TB/s |" in report(rebuilt(old, made.ceilings()))
 
 
-def test_profilers_and_peers_have_builds_of_their_own(report):
+def test_profilers_and_peers_have_builds_of_their_own():
     profile = {"runs": 1, "sample_seconds": 0.01, "functions": [{"name": "f", "seconds": 1}]}
     before = [made.run(), made.peer("stream, one row")]
-    assert "Left out" not in report(rebuilt(before, [made.run(profile=profile), made.peer()]))
+    records = made.typed(rebuilt(before, [made.run(profile=profile), made.peer()]))
+    assert builds.of_records(records).current == records
 
 
 def test_a_failing_card_that_a_later_build_did_not_measure_is_named(report):

@@ -115,7 +115,7 @@ def test_compare_keeps_numbers_of_ranks_apart(tmp_path):
     write(tmp_path / "a", [over_ranks(1, 2000, 0.4), over_ranks(2, 2000, 0.2)])
     write(tmp_path / "b", [over_ranks(2, 2000, 0.4), over_ranks(1, 2000, 0.4)])
     sides = (records.read([tmp_path / name]) for name in "ab")
-    assert [pair.speed for pair in compare(*sides, 0.05).pairs] == [1, 0.5]
+    assert [each.change.speed for each in compare(*sides)] == [1, 0.5]
 
 
 def test_a_pipeline_is_set_against_the_same_copies_in_turn(tmp_path):

@@ -80,9 +80,7 @@ def test_advice_on_a_workload_is_what_was_measured_of_it_or_nothing(tmp_path, ca
     assert offlab("roofline", path, "--json", "--out", tmp_path) == 0
     naive, tuned = (json.loads(line)["advice"] for line in capsys.readouterr().out.splitlines())
     assert "touch 32.0 sectors" in naive
-    assert tuned.endswith(
-        "is left. `offlab explain mine --variant tuned --size 1000` measures why."
-    )
+    assert tuned.endswith("`offlab explain mine --variant tuned --size 1000` measures why.")
     assert offlab("report", path, "--out", tmp_path) == 0
     assert (tmp_path / "report.md").read_text().count("neighbouring threads") == 1
 

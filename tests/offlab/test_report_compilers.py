@@ -41,7 +41,7 @@ def test_a_later_run_by_another_compiler_replaces_nothing(tmp_path):
         *(built_by(CLANG, on=on) for on in ("gpu", "host")),
         built_by(GCC, 9, slowness=4),
         built_by(GCC, 9, slowness=2, block=32),
-        built_by(GCC, 9, slowness=0.8, on="host"),
+        built_by(GCC, 9, slowness=0.5, on="host"),
     ]
     found = results.load([write(tmp_path / "r.jsonl", both)])
     assert not found.outdated
@@ -50,9 +50,8 @@ def test_a_later_run_by_another_compiler_replaces_nothing(tmp_path):
 
     finding = compilers(found)
     assert "clang 19 is fastest in 1 and gcc 12 is fastest in 1" in finding.summary
-    assert "clang 19 runs at 2.00× the speed of gcc 12" in finding.summary
     shares = [[cell.rpartition(" ")[2] for cell in row[4:]] for row in finding.table.rows]
-    assert shares == [["(1.00×)", "(0.500×)"], ["(0.800×)", "(1.00×)"]]
+    assert shares == [["(1.00×)", "(0.500×)"], ["(0.500×)", "(1.00×)"]]
 
 
 def test_one_compiler_for_the_card_and_another_for_the_cpu_are_one_machine(tmp_path):
@@ -64,7 +63,7 @@ def test_one_compiler_for_the_card_and_another_for_the_cpu_are_one_machine(tmp_p
 def test_compare_pairs_across_compilers_only_where_each_set_has_one(tmp_path):
     def speeds(before, after):
         sides = (records.read([write(tmp_path / n, s)]) for n, s in (("a", before), ("b", after)))
-        return sorted(round(pair.speed, 2) for pair in compare(*sides, 0.05).pairs)
+        return sorted(round(each.change.speed, 2) for each in compare(*sides))
 
     clang, gcc = built_by(CLANG), built_by(GCC, 9, slowness=4)
     assert speeds([clang], [gcc]) == [0.25]

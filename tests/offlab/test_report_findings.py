@@ -1,5 +1,7 @@
 """Each finding follows from the records, and changes when they do."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -80,17 +82,14 @@ def test_an_emulated_gpu_has_no_break_even_size(find):
 
 def test_best_block_names_its_ties(find):
     summary = find(made.block_sweep())["Block size"].summary
-    assert summary.endswith("is 256 threads (and 128, within noise); 32 take 4.00× its time.")
+    assert re.findall(r"[\d.]+\d", summary) == ["256", "128", "32", "4.00"]
 
 
-@pytest.mark.parametrize(
-    ("slowness", "spread", "said"), [(1.3, 0.9, "no block beats"), (1.04, 0.001, "64 take 1.04×")]
-)
-def test_a_noisy_or_small_block_effect_is_no_finding(load, find, slowness, spread, said):
+@pytest.mark.parametrize(("slowness", "spread", "effect"), [(1.3, 0.9, 1), (1.2, 0.001, 1.2)])
+def test_a_noisy_or_small_block_effect_is_no_finding(load, find, slowness, spread, effect):
     sweep = [made.run(block=64, slowness=slowness, spread=spread), made.run(spread=spread)]
     assert "Block size" not in find(sweep)
-    found = load(sweep)
-    assert said in blocks.sentence(found, found.points)
+    assert blocks.effect(load(sweep).points) == pytest.approx(effect)
 
 
 def test_a_failed_record_wins_nothing_even_with_a_time(find):

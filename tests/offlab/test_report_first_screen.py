@@ -13,10 +13,12 @@ import report_records as made
 from offlab import program, records
 from offlab.cli import main
 from offlab.figures.axes import FEWEST_FOR_LINE
+from offlab.records.record import Run
 from offlab.report import document, health, outline, results
 from offlab.report.document import Bullets, Paragraph, Picture, Table
 
 STORED = Path(__file__).parents[2] / "analysis" / "records"
+PUBLISHED = sorted(health.PUBLISHED.iterdir())
 LARGE = 2**28  # 1.35 ms, at 79% of the memory roof
 
 
@@ -50,8 +52,7 @@ def pictures(blocks):
 def test_a_card_as_fast_as_the_reference_is_healthy(report):
     verdict = first(Paragraph, report(card(1.02), card()))
     assert verdict.lead == "Healthy."
-    assert "runs at 98% of the speed of the reference one" in verdict.text
-    assert "The Card A delivers 3.00 TB/s from memory and 60.0 Tflop/s in float32." in verdict.text
+    assert all(figure in verdict.text for figure in ("3.00 TB/s", "60.0 Tflop/s"))
 
 
 def test_a_run_against_a_peer_leaves_the_studys_point_in_place(tmp_path):
@@ -63,8 +64,8 @@ def test_a_run_against_a_peer_leaves_the_studys_point_in_place(tmp_path):
 
 def test_a_slow_card_is_called_slow_with_its_cause(report):
     verdict = first(Paragraph, report(card(1.25, telemetry={"throttled": ["thermal"]}), card()))
-    assert verdict.lead == "Slower than the reference card."
-    assert re.search(r"runs at 80% .* throttled \(thermal\)", verdict.text)
+    assert verdict.lead == "Slower than the reference card at 1 of 4 points."
+    assert re.search(r"80% .*thermal", verdict.text)
 
 
 @pytest.mark.parametrize(
@@ -92,17 +93,21 @@ def test_a_card_that_failed_everything_is_not_hidden_by_a_sound_cpu(report):
     verdict = first(
         Paragraph, report([made.run(on="host"), made.without_a_time(made.run(), "fail")])
     )
-    assert (verdict.lead, "on the Card A" in verdict.text) == ("Wrong results.", True)
+    assert (verdict.lead, verdict.text.startswith("Card A")) == ("Wrong results.", True)
 
 
-@pytest.mark.parametrize(("slowness", "healthy"), [(1.1, True), (1.3, False)])
-def test_one_point_must_be_well_off_to_make_a_card_slow(report, slowness, healthy):
-    def runs(of_one):
-        return [
-            made.run(w, size=LARGE, slowness=s) for w, s in {"a": 1, "b": 1, "c": of_one}.items()
-        ]
-
-    assert (first(Paragraph, report(runs(slowness), runs(1))).lead == "Healthy.") == healthy
+@pytest.mark.parametrize("one_thread", [1e9, 2e12], ids=["by a run", "by fewer threads"])
+def test_a_contradicted_ceiling_gives_no_share(report, one_thread):
+    memory, peak = made.ceilings(on="host")
+    alone = peak | {"device": peak["device"] | {"threads": 1}}
+    alone["ceiling"] = peak["ceiling"] | {"value": one_thread}
+    share = 2.09 if one_thread < 1e12 else 0.5
+    runs = [made.run(on="host", seconds=1.0, flops=share * 1e12), made.run("other", on="host")]
+    blocks = report([memory, peak, alone, *runs])
+    labels = [text.get_text() for text in pictures(blocks)["overview"].axes[0].texts]
+    assert {"80% of memory", "the f32 ceiling is unreliable"} < set(labels)
+    text = document.markdown([block for block in blocks if not isinstance(block, Picture)])
+    assert f"{share:.0%}" not in text
 
 
 def test_real_records_of_another_h100_are_judged_by_the_published_ones(tmp_path, capsys):
@@ -112,7 +117,7 @@ def test_real_records_of_another_h100_are_judged_by_the_published_ones(tmp_path,
 
 
 def test_the_published_records_are_not_judged_by_themselves():
-    found = results.load(health.PUBLISHED)
+    found = results.load(PUBLISHED)
     assert health.reference([], found).records == []
 
 
@@ -129,16 +134,15 @@ def test_a_workload_with_only_its_plain_loop_is_not_called_tuned(report):
     assert len(figure.axes[0].patches) == 1
 
 
-@pytest.mark.parametrize(("slowness", "share", "gain"), [(2, "40%", "2.00×"), (3.99, "20%", None)])
-def test_a_plain_loop_that_wins_beyond_noise_sets_the_room_left(report, slowness, share, gain):
+@pytest.mark.parametrize(("slowness", "share", "best"), [(2, 40, "naive"), (3.99, 20, "tuned")])
+def test_a_workload_has_one_share_which_is_its_best_variants(report, slowness, share, best):
     naive = made.run(variant="naive", size=LARGE, slowness=slowness)
     blocks = report([*made.ceilings(), made.run(size=LARGE, slowness=4), naive])
-    leading = {each.lead: each.text for each in first(Bullets, blocks).items}
-    assert f"stream, at {share} of the memory roof" in leading["Room left."]
-    assert ("--variant naive" in leading["Room left."]) == bool(gain)
-    paragraphs = (block for block in blocks if isinstance(block, Paragraph))
-    (limit,) = (each.text for each in paragraphs if each.lead.startswith("What limits"))
-    assert re.findall(r"the plain loop is (\S+) as fast", limit) == ([gain] if gain else [])
+    (room,) = (each.text for each in first(Bullets, blocks).items if each.lead == "Room left.")
+    (limit,) = (b.text for b in blocks if isinstance(b, Paragraph) and "limits" in b.lead)
+    bar = pictures(blocks)["overview"].axes[0].texts[-1].get_text()
+    assert re.findall(r"(\d+)%", room + limit + bar) == [str(share)] * 3
+    assert f"--variant {best}" in room
 
 
 def test_a_workload_is_near_its_limit_if_its_plain_loop_is(report):
@@ -182,7 +186,7 @@ def test_each_technique_gains_over_the_one_declared_before_it(report):
         for name, at, s in ladder
     ]
     assert [(row[1], row[3]) for row in first(Table, report(runs)).rows] == [
-        ("NAIVE", "–"), ("TUNED", "6.00×"), ("TASKS", "none"), ("LATE", "0.505×"),
+        ("NAIVE", "–"), ("TUNED", "6.00×"), ("TASKS", "0.990× (within noise)"), ("LATE", "0.505×"),
     ]  # fmt: skip
 
 
@@ -220,7 +224,7 @@ def test_the_line_with_copies_has_no_run_that_copied_otherwise(report):
 
 @pytest.fixture(scope="module")
 def published():
-    found = results.load(health.PUBLISHED)
+    found = results.load(PUBLISHED)
     return list(outline.blocks(found, outline.find(found)))
 
 
@@ -236,8 +240,8 @@ def test_the_published_page_says_nothing_that_teaches_nothing(published):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_any_few_of_the_published_records_give_every_workload_a_section(report, seed):
-    stored = records.stream(health.PUBLISHED, keep_text=True)
-    lines = [r.text for r in stored if not (r.is_profile or r.ceiling or '"peer"' in r.text)]
+    stored = records.stream(PUBLISHED, keep_text=True)
+    lines = [r.text for r in stored if type(r) is Run]
     chosen = list(map(json.loads, random.Random(seed).sample(lines, 2**seed)))
     headings = {block.text for block in report(chosen) if isinstance(block, document.Heading)}
     assert {each["workload"] for each in chosen if each["status"] == "pass"} <= headings

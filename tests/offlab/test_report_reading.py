@@ -98,7 +98,7 @@ def test_any_damaged_field_is_refused_or_harmless(tmp_path, damage):
             outcomes.add("refused")
             continue
         assert outline.find(found)
-        assert comparison.compare(found.records, found.records, 0.03).pairs
+        assert comparison.compare(found.records, found.records)
         assert (
             len(spreadsheet.to_rows(records.stream([tmp_path], keep_text=True))) == len(others) + 1
         )

@@ -1,12 +1,14 @@
 """The arguments that several commands share."""
 
 import argparse
+import math
 import re
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 
 from offlab.errors import UsageError
+from offlab.records import noise
 
 DIGITS = r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)"
 PREFIXES = {"": 1, "k": 10**3} | {p: 1000**power for power, p in enumerate("KMGTP", 1)}
@@ -31,6 +33,18 @@ def add_reference(
     parser.add_argument(
         "--against", action="extend", nargs="+", type=Path, default=[], metavar="RECORDS", help=text
     )
+
+
+def add_tolerance(parser: argparse.ArgumentParser) -> None:
+    text = "a smaller difference is always noise (default: %(default)g)"
+    default = 100 * noise.TOLERANCE
+    parser.add_argument("--tolerance", type=float, default=default, metavar="PERCENT", help=text)
+
+
+def tolerance(args: argparse.Namespace) -> float:
+    if not 0 <= args.tolerance < math.inf:
+        raise UsageError(f"--tolerance {args.tolerance}: give a percentage, 0 or more")
+    return float(args.tolerance / 100)
 
 
 def add_program(parser: argparse.ArgumentParser, default: str = "auto") -> None:

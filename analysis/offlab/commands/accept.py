@@ -21,7 +21,7 @@ from offlab.commands import _arguments, fleet
 from offlab.errors import MachineError, UsageError, warn
 from offlab.fleet import roster
 from offlab.program import child_environment
-from offlab.records import drift
+from offlab.records import noise
 from offlab.records.record import CEILINGS
 from offlab.run.clusters import jobs, nodes, schedulers, site
 from offlab.run.studies import plan, shipped, target
@@ -83,7 +83,7 @@ def on_this_node(args: argparse.Namespace) -> int:
         return 0
     unnamed = {"SLURMD_NODENAME": "", "HOSTNAME": socket.gethostname()}
     subprocess.run(["bash", script], env=child_environment() | unnamed, check=False)
-    return fleet.judge([script.parent], args.against, script.parent, drift.TOLERANCE)
+    return fleet.judge([script.parent], args.against, script.parent, noise.TOLERANCE)
 
 
 def through_scheduler(args: argparse.Namespace) -> int:

@@ -1,7 +1,8 @@
 """Say, point by point, whether B is faster than A, slower, within noise, or cannot be told from it.
 
 A and B are record files or folders. Points that only one has are listed. The exit status is 2
-if they share no point, and, with --fail-on-regression, 1 if a point is slower or now fails.
+if they share no point. With --fail-on-regression it is 1 if a point that passes in A is slower in
+B, or fails, hangs or is skipped there.
 
 One run of each side decides a 10% change in a GPU kernel that takes a millisecond. A CPU needs
 five or more, as `offlab run --runs 5` makes them.
@@ -11,20 +12,22 @@ five or more, as `offlab run --runs 5` makes them.
 """
 
 import argparse
-import math
 import textwrap
 from collections import Counter
 from pathlib import Path
-from statistics import median
 
 from offlab import records
+from offlab.commands import _arguments
 from offlab.errors import UsageError
-from offlab.records import drift
-from offlab.records.cards import UNNAMED
-from offlab.records.comparison import VERDICTS, Comparison, Outcome, Pair, Side, compare
-from offlab.words import SAMPLED, SAMPLED_LEGEND, counted, data_text, printable, times, with_prefix
+from offlab.records import Record, builds, noise
+from offlab.records.cards import UNNAMED, card_of
+from offlab.records.comparison import Outcome, Result, compare
+from offlab.records.noise import Verdict
+from offlab.records.points import point_text
+from offlab.records.selection import group
+from offlab.words import SAMPLED, SAMPLED_LEGEND, counted, printable, times, with_prefix
 
-USUAL = {"steps": 1, "threads": 0}
+HEADER = ["point", "A", "B", "runs", "B's speed / A's", "noise", "B is"]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,59 +36,49 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fail-on-regression",
         action="store_true",
-        help="exit with 1 if a point is slower in B, or passes in A and fails in B",
+        help="exit with 1 if a point that passes in A is slower in B, or has no time there",
     )
-    parser.add_argument(
-        "--tolerance",
-        type=float,
-        default=100 * drift.TOLERANCE,
-        metavar="PERCENT",
-        help="a smaller difference is always noise (default: %(default)g)",
-    )
+    _arguments.add_tolerance(parser)
 
 
-def describe(outcome: Outcome) -> str:
-    settings = [
-        f"{name.removeprefix('--')}={value}"
-        for name, value in outcome.params.items()
-        if value is not None and value != USUAL.get(name)
-    ]
-    pageable = ["pageable"] * (outcome.labels[4] == "pageable")
-    words = [*outcome.labels[:4], *pageable, *settings, *data_text(outcome.loaded)]
-    return printable(" ".join(words))
+def time_of(result: Result | None) -> str:
+    if not (result and result.runs):
+        return "no time"
+    text = with_prefix(result.seconds, "s") + (SAMPLED if result.runs[-1].sampled else "")
+    if reasons := result.record.telemetry.throttled:
+        text += f" (throttled: {printable(', '.join(reasons))})"
+    return text
 
 
-def time_of(outcome: Outcome) -> str:
-    if not outcome.runs:
-        return "failed"
-    seconds = median(run.seconds for run in outcome.runs)
-    throttled = f" (throttled: {printable(', '.join(outcome.throttled))})" * bool(outcome.throttled)
-    return with_prefix(seconds, "s") + SAMPLED * outcome.sampled + throttled
+def sides(outcome: Outcome) -> list[Result]:
+    return [side for side in (outcome.before, outcome.after) if side]
 
 
-def device_of(*sides: Outcome) -> str:
-    return printable(" → ".join(dict.fromkeys(side.device.name for side in sides)))
+def device_of(outcome: Outcome) -> str:
+    return printable(" → ".join(dict.fromkeys(side.record.device.name for side in sides(outcome))))
 
 
-def cards_of(*sides: Outcome) -> str:
-    return " → ".join(dict.fromkeys(str(side.card) for side in sides if side.card != UNNAMED))
+def name_of(outcome: Outcome, with_cards: bool) -> str:
+    cards = dict.fromkeys(card_of(side.record) for side in sides(outcome))
+    where = " → ".join(str(card) for card in cards if card != UNNAMED)
+    return point_text(outcome.record) + (f" on {where}" if with_cards and where else "")
+
+
+def has_like_cards(found: list[Record]) -> bool:
+    cards = {(record.device.kind, record.device.name, card_of(record)) for record in found}
+    return len(cards) > len({card[:2] for card in cards})
 
 
 def margin_text(margin: float) -> str:
     return f"{margin:.1%}" if margin < 1 else times(1 + margin) if margin < 9 else ">10×"
 
 
-def row(pair: Pair, with_cards: bool) -> list[str]:
-    cards = cards_of(pair.before, pair.after) if with_cards else ""
-    return [
-        describe(pair.before) + f" on {cards}" * bool(cards),
-        time_of(pair.before),
-        time_of(pair.after),
-        f"{len(pair.before.runs)}, {len(pair.after.runs)}" if pair.speed else "",
-        f"{pair.speed:.3f}" if pair.speed else "",
-        "" if pair.margin is None else margin_text(pair.margin),
-        pair.verdict,
-    ]
+def row(outcome: Outcome, with_cards: bool) -> list[str]:
+    numbers = ["", "", ""]
+    if change := outcome.change:
+        runs = ", ".join(str(len(side.runs)) for side in sides(outcome))
+        numbers = [runs, f"{change.speed:.3f}", margin_text(change.margin)]
+    return [name_of(outcome, with_cards), *map(time_of, sides(outcome)), *numbers, outcome.verdict]
 
 
 def aligned(rows: list[list[str]]) -> list[str]:
@@ -99,47 +92,28 @@ def say(text: str) -> None:
     print(textwrap.fill(text, 100, break_on_hyphens=False), end="\n\n")
 
 
-def show_rest(name: str, side: Side, with_cards: bool) -> None:
-    for title, rest in (("Not compared, from", side.unpaired), ("Skipped in", side.skipped)):
-        if rest:
-            print(f"{title} {name}:")
-            for each in rest:
-                where = " ".join([device_of(each), cards_of(each) * with_cards]).strip()
-                what = printable(each.reason or "") if each.status == "skipped" else time_of(each)
-                print(f"  {describe(each)} on {where}: {what}")
-            print()
-    if side.note:
-        say(f"In {name}: {side.note}")
+def show_list(title: str, outcomes: list[Outcome], with_cards: bool) -> None:
+    if outcomes:
+        print(title)
+        for each in outcomes:
+            record, newer = each.record, sides(each)[-1]
+            what = time_of(newer) if newer.runs else f"{record.status}: {record.reason}"
+            print(f"  {device_of(each)}: {name_of(each, with_cards)}: {printable(what)}")
+        print()
 
 
-def show(comparison: Comparison) -> None:
-    pairs, before, after = comparison
-    with_cards = before.has_like_cards or after.has_like_cards
-    by_device: dict[str, list[list[str]]] = {}
-    for pair in pairs:
-        by_device.setdefault(device_of(pair.before, pair.after), []).append(row(pair, with_cards))
-    header = ["point", "A", "B", "runs", "B's speed / A's", "noise", "B is"]
-    for device, rows in by_device.items():
-        print(device, *aligned([header, *rows]), "", sep="\n")
-    show_rest("A", before, with_cards)
-    show_rest("B", after, with_cards)
-    shown = [*before.unpaired, *after.unpaired, *(side for pair in pairs for side in pair[:2])]
-    if any(each.sampled for each in shown):
-        say(SAMPLED_LEGEND)
-
-
-def what_would_decide(undecided: list[Pair]) -> str:
-    sides = [side for pair in undecided for side in (pair.before, pair.after)]
-    fewest = min(len(side.runs) for side in sides)
+def what_would_decide(undecided: list[Outcome]) -> str:
+    results = [side for outcome in undecided for side in sides(outcome)]
+    fewest = min(len(side.runs) for side in results)
     text = f"Cannot tell at {counted(len(undecided))}: the noise could hide a change."
-    if not all(side.digest for side in sides):
+    if not all(side.record.build.digest for side in results):
         text += (
             " Of records that do not name their program (build.digest) only the newest counts,"
             " so measure with a build that does."
         )
-    if fewest >= drift.MOST_RUNS:
+    if fewest >= noise.MOST_RUNS:
         return f"{text} Use an idle machine or a larger size, or give a wider --tolerance."
-    wanted = drift.ENOUGH_RUNS if fewest < drift.ENOUGH_RUNS else min(2 * fewest, drift.MOST_RUNS)
+    wanted = noise.ENOUGH_RUNS if fewest < noise.ENOUGH_RUNS else min(2 * fewest, noise.MOST_RUNS)
     return (
         f"{text} Bring A and B to {wanted} runs each: add --runs {wanted} to `offlab run`, or give "
         "the offbench command again with the same --out. On a busy machine, let A and B take turns."
@@ -148,20 +122,31 @@ def what_would_decide(undecided: list[Pair]) -> str:
 
 
 def main(args: argparse.Namespace) -> int:
-    if not 0 <= args.tolerance < math.inf:
-        raise UsageError(f"--tolerance {args.tolerance}: give a percentage, 0 or more")
-    before, after = records.stream([args.before]), records.stream([args.after])
+    tolerance = _arguments.tolerance(args)
     with records.in_bulk():
-        comparison = compare(before, after, args.tolerance / 100)
-    show(comparison)
-    if not comparison.pairs:
+        a, b = (builds.of_records(records.stream([path])) for path in (args.before, args.after))
+        outcomes = compare(a.current, b.current, tolerance)
+    with_cards = has_like_cards(a.current) or has_like_cards(b.current)
+    compared = [each for each in outcomes if each.is_compared]
+    from_a = [each for each in outcomes if not each.after]
+    from_b = [each for each in outcomes if each.after and not each.is_compared]
+    for device, found in group(compared, device_of).items():
+        print(device, *aligned([HEADER, *(row(each, with_cards) for each in found)]), "", sep="\n")
+    show_list("No time in B:", [each for each in compared if not each.change], with_cards)
+    for name, rest, note in ("A", from_a, a.note), ("B", from_b, b.note):
+        show_list(f"Not compared, from {name}:", rest, with_cards)
+        if note:
+            say(f"In {name}: {note}")
+    if any(run.sampled for each in outcomes for side in sides(each) for run in side.runs[-1:]):
+        say(SAMPLED_LEGEND)
+    if not compared:
         raise UsageError(f"{args.before} and {args.after} share no point that passed")
-    if undecided := [pair for pair in comparison.pairs if pair.verdict == drift.UNDECIDED]:
+    if undecided := [each for each in compared if each.verdict == Verdict.CANNOT_TELL]:
         say(what_would_decide(undecided))
-    counts = Counter(pair.verdict for pair in comparison.pairs)
+    counts = Counter(each.verdict for each in compared)
+    shown = (verdict for verdict in Verdict if verdict not in (Verdict.MISSING, Verdict.NEW))
     print(
-        ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS)
-        + f"; not compared: {len(comparison.before.unpaired)} from A, "
-        f"{len(comparison.after.unpaired)} from B; {drift.UNDECIDED}: {len(undecided)}"
+        ", ".join(f"{counts[verdict]} {verdict}" for verdict in shown)
+        + f"; not compared: {len(from_a)} from A, {len(from_b)} from B"
     )
-    return int(args.fail_on_regression and counts["slower"] + counts["fails"] > 0)
+    return int(args.fail_on_regression and any(each.is_regression for each in outcomes))

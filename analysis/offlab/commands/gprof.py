@@ -31,6 +31,7 @@ from offlab.figures import style
 from offlab.figures.profile import profile_figure
 from offlab.model.roofs import device_of
 from offlab.records import Passed, Record
+from offlab.records.record import CpuProfile
 from offlab.words import percent, printable, slug, with_prefix
 
 CRUNCH_SIZES = "1e4:1e5:1e4"
@@ -115,7 +116,7 @@ def measure(args: argparse.Namespace) -> list[Record]:
     return runs
 
 
-def table_row(run: Passed, names: list[str]) -> list[str]:
+def table_row(run: CpuProfile, names: list[str]) -> list[str]:
     unseen = "< " + with_prefix(resolution(run), "s")
     times = [with_prefix(s, "s") if s else unseen for s in map(seconds_a_run(run).get, names)]
     found = sampled_hotspot(run)
@@ -123,7 +124,7 @@ def table_row(run: Passed, names: list[str]) -> list[str]:
     return [f"{run.size:,}", *times, with_prefix(run.seconds, "s"), verdict]
 
 
-def conclusion(runs: list[Passed]) -> str:
+def conclusion(runs: list[CpuProfile]) -> str:
     if not any(seconds_a_run(runs[-1]).values()):
         return "The runs were too short for gprof to sample; raise --size or --repeats."
     if not (found := sampled_hotspot(runs[-1])):

@@ -9,25 +9,24 @@ examples:
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from offlab import program, records
-from offlab.commands import _arguments, _terminal
+from offlab.commands import _arguments, _blocks, _terminal
 from offlab.errors import MachineError, UsageError, warn
-from offlab.figures import style
-from offlab.figures.graph import graph_figure, timeline_figure
 from offlab.model.roofs import device_of
 from offlab.model.taskgraph import (
     TASK_VARIANT,
     Graph,
     graph_of_record,
     graph_of_workload,
-    overlaps,
     timeline_pairs,
 )
-from offlab.records import Passed, Record
-from offlab.records.selection import timed_runs
-from offlab.words import percent, with_prefix
+from offlab.records import Record
+from offlab.report import results
+from offlab.report.document import Block, Paragraph
+from offlab.report.findings.hotspot import hotspot, task_overlap
+from offlab.report.functions_section import graph_blocks, timeline
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -69,46 +68,17 @@ def from_program(args: argparse.Namespace) -> tuple[Graph, Sequence[Record]]:
     return graph, runs
 
 
-def print_graph(graph: Graph) -> None:
-    rows = [
-        (
-            node,
-            "; ".join(f"{n} ({', '.join(graph.edges[n, node])})" for n in graph.needs(node)),
-        )
-        for node in graph.nodes
-    ]
-    print(_terminal.table(rows, ("node", "needs (for)"), "ll"))
-    pairs = "; ".join(f"{first} and {second}" for first, second in graph.independent())
-    print(f"\nMay run together: {pairs or 'none'}.")
-
-
-def print_comparison(loop: Passed, tasks: Passed) -> None:
-    print(f"\n{device_of(tasks).title}, N = {tasks.size:,}")
-    for run in (loop, tasks):
-        together = [f"{a} and {b} for {with_prefix(s, 's')}" for (a, b), s in overlaps(run).items()]
-        time = with_prefix(run.seconds, "s")
-        print(f"  {run.variant}: {time}; overlap: {'; '.join(together) or 'none'}")
-    change = tasks.seconds / loop.seconds - 1
-    noise = (loop.spread or 0) + (tasks.spread or 0)
-    longest = max(loop.functions, key=lambda function: function.seconds)
-    share = longest.seconds * loop.steps / loop.seconds
-    print(
-        f"  Tasks take {percent(abs(change))} {'more' if change > 0 else 'less'} time"
-        f"{', which is within the spread' if abs(change) <= noise else ''}. "
-        f"{longest.name} alone is {100 * min(share, 1):.1f}% of the loop version."
-    )
+def measured_blocks(found: results.Results) -> Iterator[Block]:
+    for finding in filter(None, (task_overlap(found), hotspot(found))):
+        yield from filter(None, (finding.table, Paragraph(finding.summary)))
+    for loop, tasks in timeline_pairs(found.points):
+        yield timeline(f"timeline-{device_of(tasks).slug}", loop, tasks)
 
 
 def main(args: argparse.Namespace) -> int:
     graph, runs = from_records(args) if args.records else from_program(args)
-    print_graph(graph)
-    pairs = timeline_pairs(timed_runs(runs))
-    for loop, tasks in pairs:
-        print_comparison(loop, tasks)
-    _terminal.wrote(style.save(graph_figure(graph, args.workload), args.out / "graph"))
-    for loop, tasks in pairs:
-        stem = args.out / f"timeline-{device_of(tasks).slug}"
-        _terminal.wrote(style.save(timeline_figure(loop, tasks), stem))
-    if not pairs and not args.no_run:
+    found = results.of_folders([list(runs)])
+    _blocks.show([*graph_blocks("graph", graph, args.workload), *measured_blocks(found)], args.out)
+    if not (timeline_pairs(found.points) or args.no_run):
         warn(f"no timeline: it needs `{TASK_VARIANT}` and a loop variant at the same size")
     return _terminal.exit_status(runs)

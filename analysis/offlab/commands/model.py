@@ -24,7 +24,6 @@ from offlab.commands._arguments import count, rate_in
 from offlab.errors import UsageError
 from offlab.model.bounds import UNITS, Rates, least_seconds, measured_rates
 from offlab.model.formulas import AMOUNTS, fit, formula_text
-from offlab.model.placement import NAMES_IN_JSON
 from offlab.model.roofs import measured_roofs
 from offlab.records.listing import Cost, Workload
 from offlab.records.points import operations_unit
@@ -96,12 +95,7 @@ def intensity(cost: Cost) -> float | None:
 
 
 def as_json(cost: Cost, amounts: Sequence[str], targets: dict[str, Rates]) -> dict[str, Any]:
-    least = {
-        name: {
-            NAMES_IN_JSON.get(limit, limit): s for limit, s in least_seconds(cost, rates).items()
-        }
-        for name, rates in targets.items()
-    }
+    least = {name: least_seconds(cost, rates) for name, rates in targets.items()}
     found = {key: getattr(cost, key) for key in ("name", *amounts)}
     return found | {"intensity": intensity(cost), "least_seconds": least}
 
@@ -112,8 +106,6 @@ def print_json(
     parts: list[dict[str, Any]] = [
         as_json(c, AMOUNTS, targets) | {"formulas": formulas[c.name]} for c in workload.costs
     ]
-    for fields in (*parts, *formulas.values()):
-        fields["team_bytes"] = fields.get("shared_bytes")  # scripts rely on this name
     found = {name: workload.parameter(name).values[0] for name in ("size", "steps")}
     print(json.dumps({
         "workload": workload.name, **found, "precision": workload.precision,

@@ -8,12 +8,11 @@ file. A card is set beside the published records of its model, or beside those o
 """
 
 import argparse
-import textwrap
 
-from offlab.commands import _arguments
+from offlab.commands import _arguments, _blocks
 from offlab.files import write_text
 from offlab.report import first_screen, health, ladders, outline, output, results, webpage
-from offlab.words import printable
+from offlab.report.document import Paragraph
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +32,6 @@ def main(args: argparse.Namespace) -> int:
     write_text(page, webpage.render(text, args.title, args.out) + output.MARK)
     said = [first_screen.verdict(found, each, against) for each in ladders.leading(found).values()]
     said += map(first_screen.finding_line, first_screen.headlines(findings))
-    for line in (outline.overview(found), *(f"{each.lead} {each.text}" for each in said)):
-        print(textwrap.fill(printable(line), 100, subsequent_indent="  ", break_on_hyphens=False))
+    print(*map(_blocks.wrapped, [Paragraph(outline.overview(found)), *said]), sep="\n")
     print(f"\nWrote {page} and {markdown}")
     return 0

@@ -11,17 +11,11 @@ examples:
 
 import argparse
 import json
-import textwrap
 from collections import Counter
-from dataclasses import asdict
 
-from offlab import records
-from offlab.commands import _arguments, _terminal
+from offlab.commands import _arguments, _blocks, _terminal
 from offlab.errors import UsageError, warn
-from offlab.figures import style
-from offlab.figures.roofline import roofline_figure
 from offlab.model.placement import (
-    NAMES_IN_JSON,
     Placement,
     function_placements,
     label_of,
@@ -29,12 +23,13 @@ from offlab.model.placement import (
     with_evidence,
 )
 from offlab.model.roofs import Roofs, device_of, measured_roofs, roofs_for
-from offlab.records import Passed, Record, builds
-from offlab.records.like_cards import like_cards
-from offlab.records.machines import machine_of
-from offlab.records.points import Point, operations_unit, to_point
-from offlab.records.selection import group, timed_runs
-from offlab.words import SAMPLED, SAMPLED_LEGEND, counted, percent, three_digits, with_prefix
+from offlab.records.points import Point
+from offlab.records.selection import group
+from offlab.report import results
+from offlab.report.document import Heading
+from offlab.report.findings.cards import cards
+from offlab.report.roofs_section import ceilings_table, placement_blocks, roofline_pictures
+from offlab.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -49,100 +44,57 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def print_points(points: list[Placement]) -> None:
-    rows = [
-        (
-            point.label,
-            f"{point.record.size:,}",
-            with_prefix(point.record.seconds, "s") + SAMPLED * point.record.sampled,
-            three_digits(point.intensity),
-            point.ceiling.label,
-            percent(point.share),
-            "UNEXPLAINED" if point.unexplained else point.bound,
-        )
-        for point in points
-    ]
-    integers = any(p.intensity and operations_unit(p.record) == "op/s" for p in points)
-    headers = (
-        "point",
-        "size",
-        "time",
-        "op/byte" if integers else "flop/byte",
-        "roof",
-        "share",
-        "bound",
-    )
-    print(_terminal.table(rows, headers, "lrrrlrl"), end="\n\n")
-    if any(point.record.sampled for point in points):
-        print(SAMPLED_LEGEND, end="\n\n")
-    for point in points:
-        print(textwrap.fill(f"{point.label}: {point.advice}", 100, subsequent_indent="    "))
-    print()
-
-
-def print_device(roofs: Roofs, *groups: list[Placement]) -> None:
-    measured = (f"{c.label} {with_prefix(c.value, c.unit)}" for c in roofs.ceilings.values())
-    print(f"== {roofs.title}\n{textwrap.fill('Ceilings: ' + ', '.join(measured), 100)}\n")
-    for points in filter(None, groups):
-        print_points(points)
-
-
 def as_json(point: Placement, roofs: Roofs) -> str:
-    fields = ("params", "seconds", "flops", "bytes", "loaded", "sampled")
-    measured = {key: getattr(point.record, key) for key in fields}
-    found = {k: getattr(point, k) for k in ("label", "share", "reason", "unexplained", "advice")}
-    found |= {
-        "bound": NAMES_IN_JSON.get(point.bound, point.bound),
-        "ceiling": asdict(point.ceiling),
-    }
-    return json.dumps({"device": roofs.title} | measured | found)
+    def fields(source: object, names: str) -> dict[str, object]:
+        return {name: getattr(source, name) for name in names.split()}
+
+    return json.dumps(
+        {"device": roofs.title}
+        | fields(point.record, "params seconds flops bytes loaded sampled")
+        | fields(point, "label share reason unexplained advice bound")
+        | {"ceiling": fields(point.ceiling, "name value unit spread unreliable")}
+    )
 
 
-def check_runs(runs: list[Passed], devices: list[Roofs]) -> None:
-    without_roofs: Counter[str] = Counter()
-    for run in runs:
+def runs_to_place(found: results.Results, workload: str | None) -> list[Point]:
+    """`offlab explain` times its points unprofiled, so they serve where a variant has no other."""
+    known = {(device_of(point.record), label_of(point.record)) for point in found.points}
+    others = [p for p in found.explained if (device_of(p.record), label_of(p.record)) not in known]
+    runs = [point for point in found.points + others if workload in (None, point.case.workload)]
+    if workload and not runs:
+        raise UsageError(f"no verified run of {workload!r} in these records")
+    for run in (point.record for point in runs):
         if run.flops is None or run.bytes is None:
             raise UsageError(f"a record of {run.workload} {run.variant} lacks its flops or bytes")
-        if not ((roofs := roofs_for(run, devices)) and roofs.least_times(run)):
-            without_roofs[device_of(run).title] += 1
+    return runs
+
+
+def name_what_is_left_out(found: results.Results, runs: list[Point], devices: list[Roofs]) -> None:
+    if found.outdated:
+        warn(found.outdated)
+    if like_cards := cards(found):
+        warn(like_cards.summary)
+    for label, failed in group((r for r in found.records if r.status == "fail"), label_of).items():
+        warn(f"{label}: left out {counted(len(failed), 'failed record')}: {failed[0].reason}")
+    without_roofs = Counter(
+        device_of(point.record).title
+        for point in runs
+        if not ((roofs := roofs_for(point.record, devices)) and roofs.least_times(point.record))
+    )
     for title, count in without_roofs.items():
         warn(f"no roof was measured for {count} of the runs on {title}; they are left out")
 
 
-def name_what_is_not_drawn(found: list[Record]) -> None:
-    for like in like_cards(found):
-        warn(like.summary())
-    failures = group((record for record in found if record.status == "fail"), label_of)
-    for label, runs in failures.items():
-        warn(f"{label}: left out {counted(len(runs), 'failed record')}: {runs[0].reason}")
-
-
-def with_explained(runs: list[Point], explained: list[Passed]) -> list[Point]:
-    """`offlab explain` times its points unprofiled, so they serve where a variant has no other."""
-    known = {(device_of(point.record), label_of(point.record)) for point in runs}
-    others = (each for each in explained if (device_of(each), label_of(each)) not in known)
-    return runs + [to_point(record, machine_of(record)) for record in others]
-
-
 def main(args: argparse.Namespace) -> int:
-    everything = builds.of_records(records.read(args.records))
-    found = everything.current
-    if everything.note:
-        warn(everything.note)
-    name_what_is_not_drawn([r for r in found if args.workload in (None, r.workload) or r.ceiling])
-    devices = measured_roofs(found)
+    found = results.load(args.records)
+    devices = measured_roofs(found.records)
     if not devices:
         raise UsageError("no ceilings in these records; add some with `offbench ceilings --out F`")
-    explained = [record for record in records.passed(found) if record.kernels]
-    runs = [
-        point
-        for point in with_explained(timed_runs(found), explained)
-        if args.workload in (None, point.case.workload)
-    ]
-    if args.workload and not runs:
-        raise UsageError(f"no verified run of {args.workload!r} in these records")
-    check_runs([point.record for point in runs], devices)
+    runs, explained = runs_to_place(found, args.workload), [p.record for p in found.explained]
+    name_what_is_left_out(found, runs, devices)
     _terminal.prepare_folder(args.out)
+    if not args.json:
+        _blocks.show([ceilings_table(found)], args.out)
     unexplained = False
     for roofs in devices:
         variants = [with_evidence(point, explained, roofs) for point in placements(runs, roofs)]
@@ -151,11 +103,8 @@ def main(args: argparse.Namespace) -> int:
         if args.json:
             for point in variants + functions:
                 print(as_json(point, roofs))
-        else:
-            print_device(roofs, variants, functions)
-        figures = {"roofline": roofline_figure(variants, roofs)}
-        if functions:
-            figures["functions"] = roofline_figure(functions, roofs, "Roofline by function")
-        for name, figure in figures.items():
-            _terminal.wrote(style.save(figure, args.out / f"{name}-{roofs.slug}"))
+        elif variants:
+            blocks = Heading(2, roofs.title), *placement_blocks(variants + functions)
+            _blocks.show(blocks, args.out)
+        _blocks.show(roofline_pictures(variants, functions, roofs), args.out)
     return int(args.strict and unexplained)

@@ -5,16 +5,17 @@ from collections.abc import Iterable
 from statistics import linear_regression
 
 from offlab.model.placement import family_of
-from offlab.records import Passed, Record, passed
+from offlab.records import Record, of_kind
+from offlab.records.record import CpuProfile
 
 MUCH_LONGER = 1.25
 
 
-def profiled(records: Iterable[Record]) -> dict[tuple[str, str], list[Passed]]:
+def profiled(records: Iterable[Record]) -> dict[tuple[str, str], list[CpuProfile]]:
     """For each CPU and variant of a workload, its latest profile at each size, by rising size."""
-    latest: dict[tuple[str, str], dict[int, Passed]] = {}
-    for record in passed(records):
-        if record.profile and record.size:
+    latest: dict[tuple[str, str], dict[int, CpuProfile]] = {}
+    for record in of_kind(CpuProfile, records):
+        if record.size:
             series = record.device.name, subject(record)
             latest.setdefault(series, {})[record.size] = record
     return {series: [runs[size] for size in sorted(runs)] for series, runs in latest.items()}
@@ -25,19 +26,17 @@ def subject(record: Record) -> str:
     return family if record.variant == "reference" else f"{family} {record.variant}"
 
 
-def seconds_a_run(record: Passed) -> dict[str, float]:
+def seconds_a_run(record: CpuProfile) -> dict[str, float]:
     """gprof's own time for each of the workload's functions, over the runs that it saw."""
-    assert record.profile
     return {each.name: each.seconds / record.profile.runs for each in record.profile.functions}
 
 
-def resolution(record: Passed) -> float:
+def resolution(record: CpuProfile) -> float:
     """The time of one run that one sample stands for."""
-    assert record.profile
     return record.profile.sample_seconds / record.profile.runs
 
 
-def sampling_error(record: Passed, seconds: float) -> float:
+def sampling_error(record: CpuProfile, seconds: float) -> float:
     """A count of n samples is uncertain by √n of them, and by one at least."""
     return resolution(record) * math.sqrt(max(seconds / resolution(record), 1))
 
@@ -48,7 +47,7 @@ def longest(seconds: dict[str, float]) -> tuple[str, float] | None:
     return (name, seconds[name] / sum(seconds.values())) if seconds[name] else None
 
 
-def sampled_hotspot(run: Passed) -> tuple[str, float] | None:
+def sampled_hotspot(run: CpuProfile) -> tuple[str, float] | None:
     """None also where the time that gprof did not see, as in shared libraries, could hide one."""
     sampled = seconds_a_run(run)
     if not (found := longest(sampled)):
@@ -60,7 +59,7 @@ def sampled_hotspot(run: Passed) -> tuple[str, float] | None:
     return found if unseen <= top else None
 
 
-def growth_exponent(runs: list[Passed], name: str) -> float | None:
+def growth_exponent(runs: list[CpuProfile], name: str) -> float | None:
     """The slope of log time against log N, over the sizes with enough samples to trust."""
     points = [
         (math.log(run.size), math.log(seconds))
@@ -70,7 +69,7 @@ def growth_exponent(runs: list[Passed], name: str) -> float | None:
     return linear_regression(*zip(*points, strict=True)).slope if len(points) > 1 else None
 
 
-def unsampled_factor(runs: list[Passed]) -> float | None:
+def unsampled_factor(runs: list[CpuProfile]) -> float | None:
     """The clock's time over gprof's, where shared libraries or a busy machine made it longer."""
     computing = sum(sum(seconds_a_run(run).values()) for run in runs)
     factor = sum(run.seconds for run in runs) / computing if computing > 1 else 1

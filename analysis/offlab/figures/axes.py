@@ -55,7 +55,7 @@ def panels(
         first = firsts.get(copies := members[0].copies)
         axes = figure.add_subplot(rows, columns, index, sharex=first, sharey=first)
         firsts.setdefault(copies, axes)
-        title = " and ".join(devices(members)) + ", copy every step" * copies
+        title = " and ".join(devices(members)) + (", copy every step" if copies else "")
         axes.set_title(title, fontsize=9.5, wrap=True)
         yield axes, members
 

@@ -8,48 +8,47 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from offlab.figures import style
 from offlab.figures.axes import MUTED, shorten
-from offlab.fleet.verdicts import AGAINST, MISSING, SLOW, SOUND, UNJUDGED, WRONG, Verdict
+from offlab.fleet.verdicts import AGAINST, JudgedCard, State
 from offlab.records.selection import group
 from offlab.words import counted
 
 MOST_NAMED = 12  # in a panel
 MOST_PANELS = 8
 LOOKS = {
-    SOUND: (style.PALETTE[0], "o"),
-    UNJUDGED: (MUTED, "o"),
-    SLOW: (style.PALETTE[4], "v"),
-    WRONG: (style.PALETTE[1], "X"),
-    MISSING: ("black", "s"),
+    State.SOUND: (style.PALETTE[0], "o"),
+    State.UNJUDGED: (MUTED, "o"),
+    State.SLOW: (style.PALETTE[4], "v"),
+    State.WRONG: (style.PALETTE[1], "X"),
+    State.MISSING: ("black", "s"),
 }
 
 
-def _share(verdict: Verdict) -> float:
-    """A slow card stands at its worst point; one that has no speed to show, on the floor."""
-    speed = verdict.speed
-    if not speed or verdict.state in (WRONG, MISSING):
-        return 0
-    return math.exp(-speed.worst.lag) if verdict.state == SLOW else speed.overall
+def _share(card: JudgedCard) -> float:
+    """A card that has no speed to show stands on the floor."""
+    return 0 if card.state in (State.WRONG, State.MISSING) else card.speed or 0
 
 
-def _panel(axes: Axes, model: str, verdicts: list[Verdict]) -> None:
+def _panel(axes: Axes, model: str, verdicts: list[JudgedCard]) -> None:
     ordered = sorted(verdicts, key=lambda verdict: verdict.card)
     placed = list(enumerate(ordered, 1))
     for state, members in group(placed, lambda each: each[1].state).items():
         colour, marker = LOOKS[state]
-        size = 7 if state != SOUND else max(1.5, 7 - 1.6 * math.log10(len(ordered)))
+        size = 7 if state != State.SOUND else max(1.5, 7 - 1.6 * math.log10(len(ordered)))
         xs, ys = [x for x, _ in members], [_share(verdict) for _, verdict in members]
         label = f"{len(members):,} {state}"
         axes.plot(xs, ys, marker, color=colour, markersize=size, label=label, clip_on=False)
-    named = [each for each in placed if each[1].state in (WRONG, SLOW, MISSING)]
+    named = [each for each in placed if each[1].state.is_fault]
     for x, verdict in named if len(named) <= MOST_NAMED else ():
         axes.annotate(
             shorten(str(verdict.card), 24), (x, _share(verdict)), (0, 7),
             textcoords="offset points", fontsize=7.5,
-            rotation=90 * (_share(verdict) == 0), va="bottom", ha="center",
+            rotation=0 if _share(verdict) else 90, va="bottom", ha="center",
         )  # fmt: skip
     axes.axhline(1, color=MUTED, linewidth=0.8)
     against = any(AGAINST in verdict.speeds for verdict in verdicts)
-    axes.set_ylabel("speed over " + ("its like or the reference" if against else "its like"))
+    axes.set_ylabel(
+        "speed over " + ("the median card's or the reference's" if against else "the median card's")
+    )
     axes.set(ylim=(0, 1.08 * max(1, *map(_share, ordered))), xlabel="cards, in order of node")
     axes.set_xlim(0.5 - 0.03 * len(ordered), 0.5 + 1.03 * len(ordered))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -58,7 +57,7 @@ def _panel(axes: Axes, model: str, verdicts: list[Verdict]) -> None:
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
-def fleet_figure(verdicts: list[Verdict]) -> Figure:
+def fleet_figure(verdicts: list[JudgedCard]) -> Figure:
     """A panel for each model. Cards of which nothing is known join the commonest."""
     models = group(verdicts, lambda verdict: verdict.model)
     unknown = models.pop("", [])

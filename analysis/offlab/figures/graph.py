@@ -60,23 +60,14 @@ def draw_node(axes: Axes, name: str, centre: Points, tint: str) -> None:
     axes.add_patch(FancyBboxPatch(corner, width, height, boxstyle="round,pad=0,rounding_size=0.08",
                                   facecolor="white", edgecolor=tint, linewidth=2))  # fmt: skip
     axes.text(
-        centre[0],
-        centre[1],
-        name,
-        ha="center",
-        va="center",
-        fontsize=min(10, 110 / len(name)),
+        centre[0], centre[1], name, ha="center", va="center", fontsize=min(10, 110 / len(name))
     )
 
 
 def graph_figure(graph: Graph, workload: str) -> Figure:
     places = positions(graph)
     curves = {
-        edge: route(
-            places[edge[0]],
-            places[edge[1]],
-            [places[n] for n in places if n not in edge],
-        )
+        edge: route(places[edge[0]], places[edge[1]], [places[n] for n in places if n not in edge])
         for edge in graph.edges
     }
     everything = np.vstack([*places.values(), *curves.values()])
@@ -109,11 +100,7 @@ def opening_seconds(record: Passed) -> float:
 def draw_spans(axes: Axes, record: Passed, until: float) -> str:
     scale, unit = time_unit(until)
     for row, function in enumerate(record.functions):
-        tint, start, end = (
-            colour(row),
-            function.start / scale,
-            function.end / scale,
-        )
+        tint, start, end = colour(row), function.start / scale, function.end / scale
         # The edge keeps a span visible when it is thinner than a pixel.
         axes.barh(row, end - start, 0.6, start, color=tint, edgecolor=tint, linewidth=1)
     names = [f"{f.name}, {with_prefix(f.seconds, 's')}" for f in record.functions]

@@ -33,17 +33,8 @@ def _draw_point(axes: Axes, point: Point, y: float, index: int, height: float) -
     low, high = (ratio * quartile / point.rate for quartile in point.rate_quartiles())
     axes.plot([low, high], [y, y], color="black", linewidth=1, zorder=3)
     axes.plot(ratio, y, marker=marker(index), color=tint, markersize=7, zorder=4)
-    margin_text(
-        axes,
-        1,
-        y,
-        48,
-        peer_rows.ratio_text(point),
-        color=tint,
-        weight="bold",
-        ha="right",
-        fontsize=9.5,
-    )
+    text = peer_rows.ratio_text(point)
+    margin_text(axes, 1, y, 48, text, color=tint, weight="bold", ha="right", fontsize=9.5)
     margin_text(axes, 1, y, 58, peer_rows.rate_text(point), color="0.2", fontsize=9)
 
 
@@ -51,30 +42,16 @@ def _draw_row(axes: Axes, y: int, name: str, row: list[Point], machines: list[Ma
     if y % 2 == 0:
         axes.axhspan(y - 0.5, y + 0.5, color="0.955", linewidth=0, zorder=0)
     against = listed(peer_rows.peer(point).name for point in row)
-    sizes = listed(size_text(point.size) for point in row)
-    sizes += f", {row[0].case.steps:,} steps" * (row[0].case.steps > 1)
+    sizes = row[0].case.with_steps(listed(size_text(point.size) for point in row))
     if advantage := peer_rows.peer(row[0]).advantage:
         name += f": {advantage}"
     margin_text(axes, 0, y - 0.19, -8, shorten(name, 44), ha="right", weight="bold", fontsize=10)
-    margin_text(
-        axes,
-        0,
-        y + 0.22,
-        -8,
-        shorten(f"size {sizes}, against {against}", 56),
-        ha="right",
-        color=MUTED,
-        fontsize=8.5,
-    )
+    detail = shorten(f"size {sizes}, against {against}", 56)
+    margin_text(axes, 0, y + 0.22, -8, detail, ha="right", color=MUTED, fontsize=8.5)
+    height = min(0.5, 0.85 * BAND / len(machines))
     for point in row:
         index = machines.index(point.machine)
-        _draw_point(
-            axes,
-            point,
-            y + BAND * ((index + 0.5) / len(machines) - 0.5),
-            index,
-            min(0.5, 0.85 * BAND / len(machines)),
-        )
+        _draw_point(axes, point, y + BAND * ((index + 0.5) / len(machines) - 0.5), index, height)
 
 
 def _draw_scale(axes: Axes, points: list[Point], rows: int) -> None:
@@ -100,25 +77,16 @@ def _draw_scale(axes: Axes, points: list[Point], rows: int) -> None:
 
 
 def _legend(figure: Figure, points: list[Point], machines: list[Machine]) -> None:
+    def entry(label: str, **look: Any) -> Line2D:
+        return Line2D([], [], linestyle="", label=label, **look)
+
     handles = [
-        Line2D(
-            [],
-            [],
-            color=colour(index),
-            marker=marker(index),
-            linestyle="",
-            markersize=7,
-            label=shorten(each.name),
-        )
+        entry(shorten(each.name), color=colour(index), marker=marker(index), markersize=7)
         for index, each in enumerate(machines)
     ]
     if any(map(peer_rows.standard_ratio, points)):
         label = "hollow: standard OpenMP alone, where that is slower"
-        handles.append(
-            Line2D(
-                [], [], color=MUTED, marker="o", markerfacecolor="white", linestyle="", label=label
-            )
-        )
+        handles.append(entry(label, color=MUTED, marker="o", markerfacecolor="white"))
     figure.legend(handles=handles, loc="outside lower center", ncols=3, handletextpad=0.2)
 
 

@@ -9,7 +9,6 @@ from matplotlib.ticker import PercentFormatter
 from offlab.figures import style
 from offlab.figures.axes import devices, labelled_rows, margin_text
 from offlab.figures.style import colour
-from offlab.records.noise import whole_seconds
 from offlab.records.points import Point
 from offlab.words import duration, listed, quantity, times
 
@@ -25,7 +24,7 @@ class Run(NamedTuple):
 
 def _figures(run: Run) -> str:
     record = run.point.record
-    text = f"{duration(whole_seconds(record))}, {times(run.slowdown)}"
+    text = f"{duration(record.whole_seconds)}, {times(run.slowdown)}"
     if (moved := record.upload_bytes + record.download_bytes) and record.phases.transfers:
         text += f"; copies at {quantity(moved / record.phases.transfers, 'B/s')}"
     return text

@@ -46,7 +46,7 @@ def pipeline_figure(runs: list[tuple[str, Passed, Passed | None]]) -> Figure:
             _in_turn(axes, copy, unit)
         _lanes(axes, piped.pipeline or Pipeline(0), piped.phases.allocate, unit)
         axes.axvline(piped.total_seconds / unit, color="black", linewidth=0.8)
-        axes.set_yticks(range(4), ["in turn" * bool(copy), *STAGES])
+        axes.set_yticks(range(4), ["in turn" if copy else "", *STAGES])
         axes.set(xlim=(0, 1.02 * longest / unit), ylim=(3.6, -0.6), xlabel=name)
         axes.set_title(shorten(title, 80), fontsize=9.5)
         axes.grid(False, axis="y")

@@ -10,10 +10,12 @@ from matplotlib.ticker import EngFormatter, NullFormatter, StrMethodFormatter
 from offlab.cpu_profilers.hotspots import sampling_error, seconds_a_run, subject, unsampled_factor
 from offlab.figures import style
 from offlab.figures.style import colour, marker
-from offlab.records import Passed
+from offlab.records.record import CpuProfile
 
 
-def draw_function(sampled: Axes, clocked: Axes, runs: list[Passed], index: int, name: str) -> None:
+def draw_function(
+    sampled: Axes, clocked: Axes, runs: list[CpuProfile], index: int, name: str
+) -> None:
     sizes = [run.size for run in runs]
     look: dict[str, Any] = {"color": colour(index), "marker": marker(index), "mfc": "none"}
     seconds = [seconds_a_run(run).get(name, 0) for run in runs]
@@ -23,13 +25,13 @@ def draw_function(sampled: Axes, clocked: Axes, runs: list[Passed], index: int, 
     clocked.plot(sizes, [value or math.nan for value in clock], **look)
 
 
-def draw_whole_run(clocked: Axes, runs: list[Passed]) -> None:
+def draw_whole_run(clocked: Axes, runs: list[CpuProfile]) -> None:
     sizes, seconds = [run.size for run in runs], [run.seconds for run in runs]
     clocked.plot(sizes, seconds, "k:+", label="the whole run")
     clocked.legend(loc="upper left")
 
 
-def profile_figure(runs: list[Passed]) -> Figure:
+def profile_figure(runs: list[CpuProfile]) -> Figure:
     """`runs` are one series of `profiled`."""
     figure = style.new_figure(10, 4.4)
     sampled, clocked = figure.subplots(1, 2)

@@ -16,8 +16,7 @@ from offlab.figures import style
 from offlab.figures.style import colour, marker
 from offlab.model.placement import Placement
 from offlab.model.roofs import Roof, Roofs
-from offlab.records import noise
-from offlab.words import percent, with_prefix
+from offlab.words import percent
 
 GIGA = 1e9
 MANY_LABELS = 12
@@ -27,7 +26,7 @@ Dashes = str | tuple[int, tuple[int, ...]]
 
 def quartile_bars(point: Placement, value: float) -> list[list[float]]:
     """How far `value`, a rate, moves between the quartiles of the timed runs."""
-    high, low = (value * point.record.seconds / time for time in noise.quartiles(point.record))
+    high, low = (value * point.record.seconds / time for time in point.record.quartiles)
     return [[max(value - low, 0)], [max(high - value, 0)]]
 
 
@@ -55,7 +54,7 @@ def set_limits(
 
 
 def draw_roof(axes: Axes, roof: Roof, x: ArrayLike, rates: list[float], dashes: Dashes) -> None:
-    label = f"{roof.label}: {with_prefix(roof.value, roof.unit)}"
+    label = f"{roof.label}: {roof}"
     y, half = np.divide(rates, GIGA), min(roof.spread / 2, 0.9)
     axes.plot(x, y, color="0.2", linewidth=1.3, linestyle=dashes, label=label)
     axes.fill_between(x, y * (1 - half), y * (1 + half), color="0.2", alpha=0.15, linewidth=0)
@@ -97,6 +96,8 @@ def label_points(axes: Axes, labels: list[tuple[Placement, str]], roofs: list[Li
 
 
 def verdict(point: Placement) -> str:
+    if point.ceiling.unreliable:
+        return "unreliable roof"
     return f"{percent(point.share)}, {'UNEXPLAINED' if point.unexplained else point.bound}"
 
 
@@ -163,17 +164,17 @@ def roofline_figure(points: Sequence[Placement], roofs: Roofs, title: str = "Roo
     return figure
 
 
-def journeys_figure(journeys: dict[str, list[Placement]], roofs: Roofs) -> Figure:
-    """Each journey ends at a workload's best variant, and may start at its naive one."""
+def gains_figure(workloads: dict[str, list[Placement]], roofs: Roofs) -> Figure:
+    """A line for each workload, from its naive variant, if that ran, to its best."""
     figure = style.new_figure(8.6, 5.4)
     chart = figure.subplots()
-    lines = draw_chart(chart, [point for each in journeys.values() for point in each], roofs)
-    for index, journey in enumerate(journeys.values()):
-        x, y = [p.intensity for p in journey], [p.flop_rate / GIGA for p in journey]
+    lines = draw_chart(chart, [point for each in workloads.values() for point in each], roofs)
+    for index, ends in enumerate(workloads.values()):
+        x, y = [p.intensity for p in ends], [p.flop_rate / GIGA for p in ends]
         lines += chart.plot(
             x, y, "o-", color=colour(index), linewidth=0.8, markersize=5, mfc="white"
         )
         chart.plot(x[-1], y[-1], "o", color=colour(index), markersize=7)
     figure.suptitle(f"Roofline: {roofs.title}")
-    settle_and_label(figure, [(each[-1], name) for name, each in journeys.items()], lines)
+    settle_and_label(figure, [(each[-1], name) for name, each in workloads.items()], lines)
     return figure

@@ -21,30 +21,30 @@ class Row(NamedTuple):
     name: str
     rate: str
     limit: str  # its name, or why there is no share
-    tuned: float | None
+    share: float | None  # of the best variant
+    tuned: float | None = None
     naive: float | None = None
     reference: float | None = None
-
-    @property
-    def best(self) -> float:
-        return self.tuned or self.naive or 0
 
 
 def _draw(axes: Axes, y: int, row: Row) -> None:
     margin_text(axes, 1, y, 6, shorten(row.rate, 20), fontsize=9.5)
-    if not row.best:
+    if not row.share:
         axes.text(0.01, y, row.limit, va="center", fontsize=9, color=MUTED)
         return
-    axes.barh(y - 0.12, min(row.best, LONGEST_BAR), 0.56, color=TUNED if row.tuned else NAIVE)
+    long_bar = row.tuned or row.share
+    axes.barh(y - 0.12, min(long_bar, LONGEST_BAR), 0.56, color=TUNED if row.tuned else NAIVE)
     if row.tuned and row.naive:
         axes.barh(y + 0.29, min(row.naive, LONGEST_BAR), 0.26, color=NAIVE)
     if row.reference:
         at = min(row.reference, LONGEST_BAR)
         axes.plot([at, at], [y - 0.46, y + 0.22], color="black", linewidth=2, clip_on=False)
-    inside = row.best > 0.5
-    start = 0.012 if inside else max(row.best, min(row.reference or 0, 0.55)) + 0.015
+    inside = long_bar > 0.5
+    start = 0.012 if inside else max(long_bar, min(row.reference or 0, 0.55)) + 0.015
     tint = "white" if inside and row.tuned else "black"
-    text = f"{percent(row.best)} of {row.limit}"
+    text = f"{percent(row.share)} of {row.limit}"
+    if long_bar < row.share:
+        text += ", by naive"
     axes.text(start, y - 0.1, text, va="center", fontsize=8.5, color=tint)
 
 

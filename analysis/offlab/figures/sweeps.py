@@ -20,9 +20,8 @@ from offlab.figures.axes import (
     shorten,
 )
 from offlab.figures.style import colour, marker
-from offlab.records.noise import whole_seconds
 from offlab.records.points import SEQUENTIAL, Point
-from offlab.records.selection import block_sweeps, fastest_by, group, telling_sweeps
+from offlab.records.selection import block_sweeps, fastest_by, group, largest_block_sweeps
 from offlab.words import size_text
 
 Series = tuple[int, str, str]  # its order, and last its label
@@ -48,7 +47,7 @@ def _series(point: Point) -> Series:
 
 
 def _mode(point: Point) -> str:
-    return ("copy every step" + ", pageable" * point.pageable) * point.copies
+    return point.mode if point.copies else ""
 
 
 def _size_lines(points: list[Point]) -> Lines:
@@ -77,7 +76,7 @@ def _with_copies_at_the_ends(lines: Lines) -> Lines:
         return {}
     # Pageable memory, or data that the device makes for itself, would put a false bend in the line.
     ends = [
-        replace(point, seconds=whole_seconds(point.record))
+        replace(point, seconds=point.record.whole_seconds)
         for point in moved[series]
         if point.record.phases.transfers and not point.record.phases.produce
         if point.pageable == first.pageable
@@ -93,7 +92,7 @@ def _looks(shown: list[Series]) -> dict[Series, int]:
     }
 
 
-def _most_telling(points: list[Point]) -> list[Series]:
+def _fastest_on_each_device(points: list[Point]) -> list[Series]:
     """As many as have colours: the fastest on each kind of device, then the second fastest…"""
     by_rate = dict.fromkeys(map(_series, sorted(points, key=lambda point: -point.rate)))
     kinds = group(by_rate, lambda series: series[0])
@@ -127,7 +126,7 @@ def size_figure(title: str, points: list[Point]) -> Figure | None:
     shown = sorted({series for lines in rows for series, _ in lines})
     if len(shown) > MOST_LINES:
         title += f" ({MOST_LINES} of {len(shown)} variants)"
-        shown = _most_telling(everything)
+        shown = _fastest_on_each_device(everything)
     figure = style.new_figure(9.6, 1.2 + 3.1 * len(rows))
     grid = figure.subplots(len(rows), 2, sharex=True, sharey="col", squeeze=False)
     for (timed, rated), lines, members in zip(grid, rows, drawn, strict=True):
@@ -145,7 +144,9 @@ def size_figure(title: str, points: list[Point]) -> Figure | None:
 
 def _block_lines(points: list[Point]) -> list[list[Point]]:
     """Each variant at its largest size, in each data mode; a lone line at several sizes."""
-    ways = {(sweep[0].place, sweep[0].variant, sweep[0].size) for sweep in telling_sweeps(points)}
+    ways = {
+        (sweep[0].place, sweep[0].variant, sweep[0].size) for sweep in largest_block_sweeps(points)
+    }
     every = [sweep for sweep in block_sweeps(points) if len(sweep) >= FEWEST_FOR_LINE]
     sweeps = [s for s in every if (s[0].place, s[0].variant, s[0].size) in ways]
     if len({_block_label(sweep[0]) for sweep in sweeps}) == 1:

@@ -1,153 +1,209 @@
-"""A verdict for each card."""
+"""Which card is odd: the outcomes of a comparison, grouped by card. Reports ask here too."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from math import exp
+from enum import StrEnum
+from functools import cached_property
+from statistics import median
 
 from offlab.fleet import causes
 from offlab.fleet.roster import Node
-from offlab.fleet.speeds import Speed, by_point, speeds
-from offlab.records import Passed, Record, passed
+from offlab.records import Record, comparison, noise
 from offlab.records.cards import UNNAMED, Card, card_of
+from offlab.records.comparison import Outcome
+from offlab.records.noise import Verdict
+from offlab.records.points import point_key, point_text
 from offlab.records.selection import group
-from offlab.words import counted, listed, percent, printable, value_text
+from offlab.words import counted, listed, percent, printable
 
-WRONG, SLOW, MISSING, UNJUDGED, SOUND = STATES = ("wrong", "slow", "missing", "unjudged", "sound")
-LIKE, AGAINST = "its like", "the reference"
+LIKE, AGAINST = "the median card", "the reference"
+
+
+class State(StrEnum):
+    """The worst first."""
+
+    WRONG = "wrong"
+    SLOW = "slow"
+    MISSING = "missing"
+    UNJUDGED = "unjudged"
+    SOUND = "sound"
+
+    @property
+    def is_fault(self) -> bool:
+        return self in (State.WRONG, State.SLOW, State.MISSING)
+
+
+def _speed(outcome: Outcome) -> float:
+    return outcome.change.speed if outcome.change else 1
 
 
 @dataclass
-class Verdict:
+class JudgedCard:
     card: Card
     model: str
-    state: str
+    records: list[Record] = field(default_factory=list)
+    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)  # beside LIKE and AGAINST
+    state: State = State.MISSING
     evidence: str = ""
     causes: list[str] = field(default_factory=list)
-    speeds: dict[str, Speed] = field(default_factory=dict)  # beside LIKE and AGAINST
+
+    def where(self, *verdicts: Verdict) -> list[Outcome]:
+        return [
+            each for side in self.outcomes.values() for each in side if each.verdict in verdicts
+        ]
+
+    @cached_property
+    def speeds(self) -> dict[str, float]:
+        """At its median point, beside LIKE and AGAINST."""
+        timed = {
+            beside: [each.change.speed for each in found if each.change]
+            for beside, found in self.outcomes.items()
+        }
+        return {beside: median(found) for beside, found in timed.items() if found}
 
     @property
-    def speed(self) -> Speed | None:
-        """The one that tells most against the card."""
-        return max(self.speeds.values(), key=lambda each: (each.is_slow, each.lag), default=None)
-
-
-def point_text(record: Record) -> str:
-    words = [record.workload, record.variant, record.chosen_type, f"size {value_text(record.size)}"]
-    words += [record.data] * (record.data != "resident") + ["after burn-in"] * bool(record.burn_in)
-    return printable(" ".join(filter(None, words)))
-
-
-def _slowness(speed: Speed, beside: str) -> str:
-    worst = speed.worst
-    at_worst = f"{percent(exp(-worst.lag))} in {point_text(worst.record)}"
-    if speed.slow_throughout:
-        return f"{percent(speed.overall)} of the speed of {beside}, and at worst {at_worst}"
-    return f"beside {beside}, {at_worst}; {percent(speed.overall)} overall"
-
-
-def _judge(card: Card, found: list[Record], rated: dict[str, Speed], asked: int) -> Verdict:
-    verdict = Verdict(card, found[0].device.name, SOUND if rated else UNJUDGED, speeds=rated)
-    counts = Counter(record.status for record in found)
-    lost_bits = causes.memory_errors(found, "uncorrected")
-    slow = {beside: speed for beside, speed in rated.items() if speed.is_slow}
-    if failed := next((record for record in found if record.status == "fail"), None):
-        verdict.state, verdict.causes = WRONG, lost_bits
-        verdict.evidence = (
-            f"{counts['fail']:,} of {counted(len(found), 'run')} failed; "
-            f"{point_text(failed)}: {failed.reason}"
+    def speed(self) -> float | None:
+        """A slow card's at its worst point, and any other's at its median point."""
+        return min(map(_speed, self.where(Verdict.SLOWER)), default=None) or min(
+            self.speeds.values(), default=None
         )
-    elif lost_bits:
-        verdict.state, verdict.evidence = (
-            WRONG,
-            f"its results were right, but it has {lost_bits[0]}",
+
+    @property
+    def undecided(self) -> int:
+        return len({point_key(each.record) for each in self.where(Verdict.CANNOT_TELL)})
+
+    def __str__(self) -> str:
+        speeds = (f"{percent(speed)} of the speed of {by}" for by, speed in self.speeds.items())
+        text = self.evidence or listed(speeds) or "it passed, with nothing to compare its speed to"
+        if not self.state.is_fault and (unsure := self.undecided):
+            text += f"; the runs are too noisy to tell at {counted(unsure)}"
+        if self.causes and self.state.is_fault:
+            text += f". Likely cause: {'; '.join(self.causes)}"
+        elif self.state == State.SLOW:
+            text += ". No telemetry shows a cause"
+        return printable(f"{self.card}: {text}.")
+
+
+def _slowness(card: JudgedCard) -> Iterator[str]:
+    for beside, found in card.outcomes.items():
+        if slower := [each for each in found if each.verdict == Verdict.SLOWER]:
+            worst, timed = min(slower, key=_speed), sum(bool(each.change) for each in found)
+            yield (
+                f"it is slower than {beside} at {len(slower):,} of {counted(timed)}, with "
+                f"{percent(card.speeds[beside])} of that speed in the median and "
+                f"{percent(_speed(worst))} in {point_text(worst.record)}"
+            )
+
+
+def _without_time(card: JudgedCard, passed: int, asked: int) -> list[Outcome]:
+    """Where it should have one. A point that no like card runs may be too large for the model."""
+    lost = card.where(Verdict.HUNG)
+    lost += (e for e in card.where(Verdict.SKIPPED) if e.is_regression or passed < max(1, asked))
+    return lost + [each for each in card.outcomes[LIKE] if each.verdict == Verdict.MISSING]
+
+
+def _decide(card: JudgedCard, asked: int) -> None:
+    points = card.outcomes[LIKE]
+    passed = sum(bool(each.after and each.after.runs) for each in points)
+    damage = causes.memory_damage(card.records)
+    if failed := [each.record for each in points if each.verdict == Verdict.FAILS]:
+        card.state, card.causes = State.WRONG, damage
+        card.evidence = (
+            f"{len(failed):,} of {counted(len(points))} failed; "
+            f"{point_text(failed[0])}: {failed[0].reason}"
         )
-    elif slow:
-        verdict.state = SLOW
-        verdict.evidence = "; ".join(_slowness(speed, beside) for beside, speed in slow.items())
-        verdict.causes = causes.of_slowness(next(iter(slow.values())).worst)
-    elif not counts["pass"]:
-        verdict.state, verdict.evidence = MISSING, f"every point was skipped: {found[0].reason}"
-    elif len(found) < asked:
-        verdict.state, verdict.evidence = MISSING, f"it has only {len(found)} of {asked} points"
-    verdict.causes += causes.memory_errors(found, "corrected")
-    return verdict
-
-
-def _timed(records: Iterable[Record]) -> Iterator[Passed]:
-    return (r for r in passed(records) if r.seconds and not r.is_profile and (r.ranks or 1) == 1)
-
-
-def _of_model(
-    found: list[Record], against: list[Record], asked: dict[str, Node], tolerance: float
-) -> Iterator[Verdict]:
-    points = by_point(_timed(found))
-    rated = {
-        LIKE: speeds(points, points, tolerance),
-        AGAINST: speeds(points, by_point(_timed(against)), tolerance),
-    }
-    for card, own in group(found, card_of).items():
-        own_speeds = {beside: each[card] for beside, each in rated.items() if card in each}
-        yield _judge(card, own, own_speeds, asked[card.node].points if card.node in asked else 0)
+    elif damage:
+        card.state, card.evidence = State.WRONG, f"its checks passed, but it has {listed(damage)}"
+    elif slower := card.where(Verdict.SLOWER):
+        card.state, card.evidence = State.SLOW, "; ".join(_slowness(card))
+        card.causes = causes.of_slowness(min(slower, key=_speed))
+    elif (lost := _without_time(card, passed, asked)) or passed < asked:
+        card.state = State.MISSING
+        card.evidence = f"it gave a time at {passed:,} of {counted(max(asked, len(points)))}"
+        if lost:
+            reason = lost[0].record.reason if lost[0].after else "there is no record"
+            card.evidence += f"; {point_text(lost[0].record)}: {reason}"
+    else:
+        decided = card.where(Verdict.WITHIN_NOISE, Verdict.FASTER)
+        card.state = State.SOUND if decided else State.UNJUDGED
+    card.causes += causes.memory_errors(card.records, "corrected")
 
 
 def _of_cards(records: Sequence[Record]) -> list[Record]:
-    """Where there are cards, a node's CPU counts only if it failed."""
-    on_cards = [record for record in records if record.device.kind != "host"]
-    failed = {card_of(r) for r in records if r.device.kind == "host" and r.status == "fail"}
-    on_cpus = [r for r in records if r.device.kind == "host" and card_of(r) in failed]
-    return on_cards + on_cpus if on_cards else list(records)
+    """Where there are cards, a CPU or a run over several cards counts only if it failed or hung."""
+    has_cards = any(record.device.kind != "host" for record in records)
+    broken = {(card_of(r), r.device.kind, r.ranks) for r in records if r.status == "fail" or r.hung}
+    return [
+        r
+        for r in records
+        if ((r.device.kind != "host") == has_cards and (r.ranks or 1) == 1)
+        or (card_of(r), r.device.kind, r.ranks) in broken
+    ]
 
 
-def _gone(present: set[Card], against: list[Record]) -> Iterator[Verdict]:
-    """Records that share no card with the fleet are another fleet's, such as the published ones."""
-    earlier = {card_of(record): record.device.name for record in against}
-    if present & set(earlier) - {UNNAMED}:
-        moved = {card.uuid for card in present if card.uuid}
-        for card in sorted(set(earlier) - present - {UNNAMED}):
-            if card.uuid not in moved:
-                yield Verdict(card, earlier[card], MISSING, "it is in the reference, but not here")
-
-
-def _silent(verdicts: list[Verdict], asked: Iterable[Node]) -> Iterator[Verdict]:
-    counts = Counter(verdict.card.node for verdict in verdicts)
-    for node in asked:
-        evidence = f"{counts[node.name]} of {counted(node.cards, 'card')} left records; "
-        for _ in range(node.cards - counts[node.name]):
-            yield Verdict(Card(node.name, ""), "", MISSING, evidence + node.silence)
+def _on_card(outcome: Outcome) -> tuple[Card, str]:
+    return outcome.card, outcome.record.device.name
 
 
 def judge(
-    records: Sequence[Record], against: Sequence[Record], asked: list[Node], tolerance: float
-) -> list[Verdict]:
-    """The worst first."""
-    earlier = _of_cards(against)
-    reference = group(earlier, lambda record: record.device.name)
-    nodes = {node.name: node for node in asked}
-    verdicts = [
-        verdict
-        for model, found in group(_of_cards(records), lambda record: record.device.name).items()
-        for verdict in _of_model(found, reference.get(model, []), nodes, tolerance)
-    ]
-    verdicts += _gone({card_of(record) for record in records}, earlier)
-    verdicts += _silent(verdicts, asked)
-    return sorted(verdicts, key=lambda v: (STATES.index(v.state), -(v.speed.lag if v.speed else 0)))
+    records: Sequence[Record],
+    against: Sequence[Record] = (),
+    asked: Iterable[Node] = (),
+    tolerance: float = noise.TOLERANCE,
+) -> list[JudgedCard]:
+    """Each card that has records, as it is now: by its newest run of each point. Worst first."""
+    own = _of_cards(records)
+    sides = {LIKE: group(comparison.among_like_cards(own, tolerance), _on_card)}
+    models = {record.device.name for record in own}
+    if alike := [record for record in against if record.device.name in models]:
+        outcomes = comparison.compare(alike, own, tolerance, comparison.like_machine, 1)
+        sides[AGAINST] = group(outcomes, _on_card)
+    points_asked = {node.name: node.points for node in asked}
+    cards = []
+    for key, found in group(own, lambda r: (card_of(r), r.device.name)).items():
+        card = JudgedCard(*key, found, {by: side.get(key, []) for by, side in sides.items()})
+        _decide(card, points_asked.get(card.card.node, 0))
+        cards.append(card)
+    return worst_first(cards)
 
 
-def remarks(verdicts: list[Verdict], records: Sequence[Record]) -> Iterator[str]:
+def worst_first(cards: Iterable[JudgedCard]) -> list[JudgedCard]:
+    return sorted(cards, key=lambda card: (list(State).index(card.state), card.speed or 1))
+
+
+def absent(
+    present: list[JudgedCard], against: Sequence[Record], asked: Iterable[Node]
+) -> list[JudgedCard]:
+    """The cards that have no record: those of this fleet's earlier records, and those asked for."""
+    here = {each.card for each in present}
+    earlier = {card_of(record): record.device.name for record in _of_cards(against)}
+    gone = []
+    if here & earlier.keys() - {UNNAMED}:  # otherwise they are another fleet's records
+        moved = {card.uuid for card in here if card.uuid}
+        gone = [
+            JudgedCard(card, earlier[card], evidence="it is in the reference, but not here")
+            for card in sorted(earlier.keys() - here - {UNNAMED})
+            if card.uuid not in moved
+        ]
+    counts = Counter(each.card.node for each in present + gone)
+    for node in asked:
+        known = counts[node.name]
+        evidence = f"{known} of {counted(node.cards, 'card')} left records; {node.silence}"
+        gone += [JudgedCard(Card(node.name, ""), "", evidence=evidence)] * (node.cards - known)
+    return gone
+
+
+def remarks(cards: list[JudgedCard]) -> Iterator[str]:
     """What may deserve a look, but fails no card."""
-    counts = Counter(v.card.node for v in verdicts if v.card.uuid or v.state == MISSING)
+    counts = Counter(e.card.node for e in cards if e.card.uuid or e.state == State.MISSING)
     if counts and (usual := Counter(counts.values()).most_common(1)[0][0]):
         short = [f"{node} ({count})" for node, count in sorted(counts.items()) if count < usual]
         if short:
             yield f"Most nodes have {counted(usual, 'card')}; these have fewer: {', '.join(short)}."
-    throttled = group(
-        ((reason, card_of(r)) for r in records for reason in r.telemetry.throttled),
-        lambda each: each[0],
-    )
-    for reason, found in throttled.items():
-        cards = sorted({card for _, card in found})
-        yield f"Throttled ({reason}) at some point: {listed(map(str, cards))}."
-    for verdict in verdicts:
-        if verdict.causes and verdict.state in (SOUND, UNJUDGED):
-            yield f"{verdict.card} has {listed(verdict.causes)}."
+    throttled = {(why, e.card) for e in cards for r in e.records for why in r.telemetry.throttled}
+    for reason, found in group(sorted(throttled), lambda each: each[0]).items():
+        yield f"Throttled ({reason}) at some point: {listed(str(card) for _, card in found)}."
+    for each in cards:
+        if each.causes and not each.state.is_fault:
+            yield f"{each.card} has {listed(each.causes)}."

@@ -12,15 +12,14 @@ from offlab import program
 from offlab.errors import UsageError
 from offlab.model import advice, evidence
 from offlab.model.roofs import Roof, Roofs, device_of
-from offlab.records import Passed, Record, drift
+from offlab.records import Passed, Record, noise
 from offlab.records.points import Point, own_options
 from offlab.records.record import Function, Phases
-from offlab.records.selection import group, standing
-from offlab.words import data_text, size_text, times
+from offlab.records.selection import group, preference
+from offlab.words import data_text, size_text
 
 LAUNCH_SHARE = 0.25  # of a run's time, from which launches count as its bound
 WORTH_SWITCHING = 1.2
-NAMES_IN_JSON = {"shared memory": "team memory", "PCIe": "link"}  # scripts rely on these
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class Placement:
     bound: str  # memory, arithmetic, cache, launch, PCIe, parallelism, shared memory or unknown
     reason: str | None  # why the share is over 1
     advice: str
+    contradicted: bool = False  # by this run or by another ceiling, so the share means nothing
 
     @property
     def label(self) -> str:
@@ -105,9 +105,15 @@ def place(record: Record, roofs: Roofs) -> Placement:
     bound = "memory" if roof.name == "memory" else "arithmetic"
     if bound == "memory" and record.fits_in_cache:
         bound = "cache"
-    if share > 1:
-        reason = advice.why_above(record, roof, share)
-        return Placement(record, roof, share, bound, reason, advice.above(roof, share, reason))
+    reason = advice.why_above(record, roof, share) if share > 1 else None
+    beyond = share > 1 + noise.TOLERANCE and not advice.why_it_can_exceed(record, roof, share)
+    if beyond or roof.unreliable:
+        return Placement(
+            record, roof, share, bound, reason, advice.unreliable(roof, share, reason), True
+        )
+    if reason:
+        text = f"{advice.reached(roof, share)}. It lies above because {reason}."
+        return Placement(record, roof, share, bound, reason, text)
     advise = advice.memory if roof.name == "memory" else advice.arithmetic
     other = bound_beside_the_roof(record, roofs, roof, share)
     bound, text = other or (bound, advise(record, roof, share))
@@ -119,9 +125,11 @@ def speed(record: Passed) -> float:
 
 
 def representatives(points: Iterable[Point], roofs: Roofs) -> list[Passed]:
-    """For each variant on this device: its run of the highest standing, at its best block."""
+    """For each variant on this device: its preferred run, at its best block."""
     runs = group((p for p in points if device_of(p.record) == roofs), lambda p: label_of(p.record))
-    best = (max(runs[name], key=lambda p: (standing(p), speed(p.record))) for name in sorted(runs))
+    best = (
+        max(runs[name], key=lambda p: (preference(p), speed(p.record))) for name in sorted(runs)
+    )
     return [point.record for point in best]
 
 
@@ -133,11 +141,10 @@ def conditions(run: Passed) -> Hashable:
 
 def with_faster_variant(point: Placement, rivals: list[Passed]) -> Placement:
     fastest = max(rivals, key=speed)
-    gain = speed(fastest) / speed(point.record)
-    runs = [drift.run_of(point.record)], [drift.run_of(fastest)]
-    if gain < WORTH_SWITCHING or drift.change(*runs, drift.TOLERANCE).verdict != "faster":
+    gain = noise.change([point.record], [fastest])
+    if gain.speed < WORTH_SWITCHING or not gain.differs:
         return point
-    more = f" At this size, {fastest.variant} runs at {times(gain)} this rate."
+    more = f" At this size, {fastest.variant} runs at {gain} this rate."
     return replace(point, advice=point.advice + more)
 
 
@@ -145,15 +152,17 @@ def explain_command(run: Passed) -> str:
     """For this very point: it sets every option that is not known to be at its default."""
     files = re.split(r"(?<=\.c) ", run.build.source or run.workload)
     words = [*files, "--variant", run.variant, "--size", str(run.size)]
-    words += ["--steps", str(run.steps)] * (run.steps > 1)
+    if run.steps > 1:
+        words += ["--steps", str(run.steps)]
     listed = program.listing_of(run)
     defaults = [(each.name, each.default) for each in listed.parameters] if listed else []
     for name, value in own_options(run):
-        words += ["--set", f"{name}={value}"] * ((name, value) not in defaults)
+        if (name, value) not in defaults:
+            words += ["--set", f"{name}={value}"]
     return f"`offlab explain {shlex.join(words)}`"
 
 
-def _kernels_at_work(run: Passed) -> Hashable:
+def _same_kernels(run: Passed) -> Hashable:
     """Another build, or another matrix, would count otherwise."""
     return device_of(run), label_of(run), own_options(run), run.build.digest
 
@@ -161,7 +170,7 @@ def _kernels_at_work(run: Passed) -> Hashable:
 def with_evidence(point: Placement, explained: Iterable[Passed], roofs: Roofs) -> Placement:
     """Only what was measured of the same variant and form, at the nearest size."""
     run = point.record
-    if same := group(explained, _kernels_at_work).get(_kernels_at_work(run)):
+    if same := group(explained, _same_kernels).get(_same_kernels(run)):
         nearest = min(
             reversed(same), key=lambda each: abs(math.log((each.size or 1) / (run.size or 1)))
         )

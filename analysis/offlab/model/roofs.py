@@ -1,11 +1,12 @@
 """The measured ceilings of each device, gathered from `offbench ceilings` records."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from offlab.records import Passed, Record, builds, passed
+from offlab.records import Passed, Record, builds, noise, of_kind
 from offlab.records.points import operations_unit
-from offlab.words import slug
+from offlab.records.record import CeilingRun
+from offlab.words import slug, with_prefix
 
 # Integers narrower than 32 bits are widened before they are multiplied.
 ARITHMETIC_CEILING = {"i8": "i32"}
@@ -21,6 +22,10 @@ class Roof:
     value: float
     unit: str
     spread: float = 0.0
+    unreliable: bool = False  # fewer threads of the same CPU reached more
+
+    def __str__(self) -> str:
+        return with_prefix(self.value, self.unit) + (" (unreliable)" if self.unreliable else "")
 
     @property
     def label(self) -> str:
@@ -72,12 +77,23 @@ def device_of(record: Record) -> Roofs:
     return Roofs(device.kind, device.name, device.units, device.threads)
 
 
+def _mark_contradicted(roofs: Roofs, devices: Iterable[Roofs]) -> None:
+    """More threads can always do what fewer did, so a lower rate shows a busy machine."""
+    for fewer in devices:
+        same_cpu = replace(fewer, threads=roofs.threads) == roofs
+        if same_cpu and (fewer.threads or 0) < (roofs.threads or 0):
+            for name, roof in roofs.ceilings.items():
+                reached = fewer.ceilings.get(name, roof).value
+                if roof.unit != "s" and reached > (1 + noise.TOLERANCE) * roof.value:
+                    roofs.ceilings[name] = replace(roof, unreliable=True)
+
+
 def measured_roofs(records: Iterable[Record]) -> list[Roofs]:
     """Every device with a measured ceiling: CPUs by rising thread count, then GPUs."""
     found: dict[Roofs, Roofs] = {}
-    for record in passed(builds.of_records(records).current):
+    for record in of_kind(CeilingRun, builds.of_records(records).current):
         measured = record.ceiling
-        if not measured or not measured.value:
+        if not measured.value:
             continue
         if measured.name == "memory" and record.fits_in_cache:
             continue  # that is the cache's bandwidth
@@ -88,6 +104,8 @@ def measured_roofs(records: Iterable[Record]) -> list[Roofs]:
         new = Roof(measured.name, measured.value, unit, record.spread or 0.0)
         best = min if new.unit == "s" else max
         ceilings[new.name] = best(ceilings.get(new.name, new), new, key=lambda roof: roof.value)
+    for roofs in found:
+        _mark_contradicted(roofs, found)
     return sorted(found, key=lambda m: (m.kind != "host", m.name, m.units or 0, m.threads or 0))
 
 

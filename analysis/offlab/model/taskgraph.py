@@ -8,7 +8,7 @@ from offlab.records import Passed
 from offlab.records.listing import Workload
 from offlab.records.points import Point
 from offlab.records.record import Task
-from offlab.records.selection import group, standing
+from offlab.records.selection import group, preference
 
 TASK_VARIANT = "tasks"
 
@@ -93,14 +93,14 @@ def overlaps(record: Passed) -> dict[tuple[str, str], float]:
 
 
 def timeline_pairs(points: Iterable[Point]) -> list[tuple[Passed, Passed]]:
-    """For each device and workload, the loop and task versions of the highest standing with both.
+    """For each device and workload, the loop and task versions of the preferred run that has both.
 
     The loop version is `tuned`, whose kernels the tasks run, or else the fastest other variant.
     """
     graphs = (p for p in points if p.record.functions and p.variant != "reference")
     pairs = []
     for members in group(graphs, lambda p: (device_of(p.record), p.case.workload)).values():
-        runs = group(members, lambda p: (not p.case.loaded, standing(p), p.case.loaded or ""))
+        runs = group(members, lambda p: (not p.case.loaded, preference(p), p.case.loaded or ""))
         found = (loop_and_tasks(runs[key]) for key in sorted(runs, reverse=True))
         if pair := next(filter(None, found), None):
             pairs.append(pair)

@@ -1,162 +1,203 @@
-"""Pairing the points of two sets of records, and judging each pair."""
+"""The one comparison of records: an outcome for every point on every card, timed or not.
 
-import itertools
-from collections.abc import Hashable, Iterable, Iterator
+`offlab compare` prints the outcomes. `offlab fleet` and the report group them by card.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from statistics import median
 from typing import NamedTuple
 
-from offlab.records import builds, drift
-from offlab.records.builds import Origin
-from offlab.records.cards import Card
-from offlab.records.drift import Run
+from offlab.records import noise, of_kind
+from offlab.records.cards import Card, card_of
 from offlab.records.machines import compiler_name
-from offlab.records.record import Device, Passed, Record, Values
+from offlab.records.noise import Change, Verdict
+from offlab.records.points import point_key
+from offlab.records.record import Passed, Record, Timed
 from offlab.records.selection import group
 
-VERDICTS = ("faster", "slower", "within noise", "fails")
+REGRESSIONS = (Verdict.SLOWER, Verdict.FAILS, Verdict.HUNG, Verdict.SKIPPED)
+# However much GPUs scatter, one that is this much slower throughout is found. It also holds where
+# so many cards are slow that they pass for scatter.
+WIDEST_GPU_SCATTER = 0.085
+
+
+class Result(NamedTuple):
+    """What one card made of one point."""
+
+    record: Record  # the newest, or one that failed
+    runs: tuple[Timed, ...] = ()  # none unless it passed
+    seconds: float = 0  # their median
 
 
 class Outcome(NamedTuple):
-    """A point on one card. Two large sets fit in memory when only this is kept of a record."""
-
-    labels: tuple[str, str, str, str, str | None]  # workload, variant, device's kind, data, memory
-    params: Values
-    loaded: str | None
-    device: Device
-    node: str | None
-    digest: str | None
-    compiler: str
-    date: str
-    status: str
-    reason: str | None
-    sampled: bool
-    runs: tuple[Run, ...]  # none unless it passed
-    throttled: tuple[str, ...]
+    card: Card
+    before: Result | None
+    after: Result | None
+    change: Change | None = None  # where both have times
 
     @property
-    def card(self) -> Card:
-        return Card(self.node or "", self.device.uuid or "")
+    def record(self) -> Record:
+        result = self.after or self.before
+        assert result
+        return result.record
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.change:
+            return self.change.verdict
+        if not self.after:
+            return Verdict.MISSING
+        if self.after.runs:
+            return Verdict.NEW
+        if self.record.hung:
+            return Verdict.HUNG
+        return Verdict.FAILS if self.record.status == "fail" else Verdict.SKIPPED
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether it passed before, and was tried again."""
+        return bool(self.before and self.before.runs and self.after)
+
+    @property
+    def is_regression(self) -> bool:
+        return self.is_compared and self.verdict in REGRESSIONS
 
 
-class Pair(NamedTuple):
-    before: Outcome
-    after: Outcome
-    verdict: str
-    speed: float | None = None  # after's over before's
-    margin: float | None = None
+Cards = dict[Card, Result]  # at one point
+Setup = Callable[[Record], Hashable]  # what else two records of a point must share, to be compared
 
 
-class Side(NamedTuple):
-    unpaired: list[Outcome]
-    skipped: list[Outcome]
-    has_like_cards: bool
-    note: str  # on the records that were not used
-
-
-class Comparison(NamedTuple):
-    pairs: list[Pair]
-    before: Side
-    after: Side
-
-
-Points = dict[Hashable, list[Outcome]]  # one for each card
-
-
-def _outcomes(records: Iterable[Record]) -> Iterator[tuple[Outcome, str, Origin]]:
-    for r in (record for record in records if not record.is_profile):
-        if isinstance(r, Passed) and not r.seconds:
-            continue
-        labels = r.workload, r.variant, r.device.kind, r.data, r.memory
-        where = r.device, r.host.name, r.build.digest, compiler_name(r.build.compiler), r.date
-        sampled, runs = (r.sampled, (drift.run_of(r),)) if isinstance(r, Passed) else (False, ())
-        ending = r.status, r.reason, sampled, runs, r.telemetry.throttled
-        outcome = Outcome(labels, r.settings, r.loaded, *where, *ending)
-        yield outcome, r.date, builds.origin_of(r)
-
-
-def _kinds_with_several_devices(outcomes: list[Outcome]) -> set[str]:
-    kinds = [kind for kind, _ in {(each.device.kind, each.device.name) for each in outcomes}]
-    return {kind for kind in kinds if kinds.count(kind) > 1}
-
-
-def _kinds_with_several_compilers(outcomes: list[Outcome]) -> set[str]:
-    found = group(outcomes, lambda each: (each.device.kind, each.device.name))
-    return {kind for (kind, _), same in found.items() if len({e.compiler for e in same}) > 1}
-
-
-def _merged(history: list[Outcome]) -> Outcome:
-    """The runs that one program made under one set-up. If one of them failed, the point fails."""
-    ran = [each for each in history if each.status != "skipped"] or history
-    last = ran[-1]
-    if len(ran) == 1 or not last.digest:
-        return last
-    alike = [each for each in ran if (each.digest, each.device) == (last.digest, last.device)]
-    if failures := [each for each in alike if each.status == "fail"]:
-        return failures[-1]
+def _result(history: list[Record], most_runs: int) -> Result:
+    """The newest record decides, but no pass makes up for the same program's wrong result."""
+    newest = history[-1]
+    digest = newest.build.digest
+    alike = [record for record in history if record.build.digest == digest] if digest else [newest]
+    if failures := [record for record in alike if record.status == "fail"]:
+        return Result(failures[-1])
+    if not isinstance(newest, Timed):
+        return Result(newest)
     # A file that was copied holds the same run twice.
-    runs = dict.fromkeys((each.date, run) for each in alike for run in each.runs)
-    return last._replace(runs=tuple(run for _, run in runs)[-drift.MOST_RUNS :])
+    runs = {(r.date, r.seconds): r for r in of_kind(Timed, alike) if r.device == newest.device}
+    kept = tuple(runs.values())[-most_runs:]
+    return Result(newest, kept, noise.median_seconds(kept))
 
 
-def _by_point(outcomes: list[Outcome], named_kinds: set[str], mixed_kinds: set[str]) -> Points:
-    def key(each: Outcome) -> Hashable:
-        name = each.device.name if each.device.kind in named_kinds else None
-        compiler = each.compiler if each.device.kind in mixed_kinds else None
-        values = itertools.chain.from_iterable(sorted(each.params.items()))
-        return each.labels, name, compiler, each.loaded, *values
-
-    points = group(sorted(outcomes, key=lambda each: each.date), key)
-    for found in points.values():
-        if len(found) > 1:
-            found[:] = map(_merged, group(found, lambda each: each.card).values())
-    return points
+def _by_point(records: Iterable[Record], setup: Setup, most_runs: int) -> dict[Hashable, Cards]:
+    tried = (
+        r for r in records if isinstance(r, Timed) or not (isinstance(r, Passed) or r.counters)
+    )
+    points = group(sorted(tried, key=lambda r: r.date), lambda r: (setup(r), point_key(r)))
+    return {
+        key: {card: _result(history, most_runs) for card, history in group(found, card_of).items()}
+        for key, found in points.items()
+    }
 
 
-def _partners(before: list[Outcome], after: list[Outcome]) -> list[tuple[Outcome, Outcome]]:
-    """Each card with itself. Where the sets share no card, a lone one meets all the others."""
-    passed = {each.card: each for each in before if each.runs}
-    ran = [each for each in after if each.status != "skipped"]
-    shared = {each.card for each in before} & {each.card for each in after}
-    if passed and not shared and 1 in (len(before), len(after)):
-        return list(itertools.product(passed.values(), ran))
-    pairs = [(passed[each.card], each) for each in ran if each.card in passed]
-    known = {each.card for each in before}
-    # A wrong result needs no partner on its own card to be a regression.
-    wrong = (each for each in ran if not each.runs and each.card not in known)
-    return pairs + list(itertools.product(list(passed.values())[:1], wrong))
+def _median_card(cards: Cards) -> Result | None:
+    """Of two in the middle it is the faster, so that of two cards the slower is found."""
+    passed = sorted((each for each in cards.values() if each.runs), key=lambda each: each.seconds)
+    return passed[(len(passed) - 1) // 2] if passed else None
 
 
-def _judge(before: Outcome, after: Outcome, tolerance: float) -> Pair:
-    if not after.runs:
-        return Pair(before, after, "fails")
-    return Pair(before, after, *drift.change(before.runs, after.runs, tolerance))
+def _pairs(before: Cards, after: Cards) -> Iterator[Outcome]:
+    """Each card meets its own earlier result, or else the median card's."""
+    usual = _median_card(before)
+    for card, result in after.items():
+        yield Outcome(card, before.get(card, usual), result)
+    if not after or before.keys() & after.keys():  # otherwise the point moved to other cards
+        yield from (Outcome(card, each, None) for card, each in before.items() if card not in after)
 
 
-def _side(points: Points, paired: Iterable[Outcome], note: str) -> Side:
-    used = set(map(id, paired))
-    outcomes = [each for found in points.values() for each in found]
-    rest = [each for each in outcomes if id(each) not in used]
-    cards = {(each.device.kind, each.device.name, each.card) for each in outcomes}
-    return Side(
-        [each for each in rest if each.status != "skipped"],
-        [each for each in rest if each.status == "skipped"],
-        len(cards) > len({card[:2] for card in cards}),
-        note,
+def _speed(pair: Outcome) -> float | None:
+    if pair.before and pair.after and pair.before.runs and pair.after.runs:
+        return pair.before.seconds / pair.after.seconds
+    return None
+
+
+def _slow_throughout(pairs: list[Outcome]) -> dict[Card, float]:
+    """The cards whose median point lies beyond the scatter of all cards', with that scatter."""
+    cards = group(filter(_speed, pairs), lambda pair: pair.card)
+    speeds = {card: median(filter(None, map(_speed, found))) for card, found in cards.items()}
+    scatter = noise.scatter_of(list(speeds.values()), len(speeds))
+    if scatter is None:
+        return {}
+    if pairs[0].record.device.kind == "gpu":
+        scatter = min(scatter, WIDEST_GPU_SCATTER)
+    return {card: scatter for card, speed in speeds.items() if speed * (1 + scatter) < 1}
+
+
+def _judged(points: list[list[Outcome]], tolerance: float) -> Iterator[Outcome]:
+    """`points` are those of one model of device."""
+    every = [pair for pairs in points for pair in pairs]
+    slow = _slow_throughout(every)
+    for pairs in points:
+        scatter = noise.scatter_of(list(filter(None, map(_speed, pairs))), len(every))
+        for pair in pairs:
+            if pair.before and pair.after and _speed(pair):
+                own = scatter and min(scatter, slow.get(pair.card, scatter))
+                change = noise.change(pair.before.runs, pair.after.runs, tolerance, own)
+                pair = pair._replace(change=change)
+            yield pair
+
+
+def _outcomes(points: Iterable[list[Outcome]], tolerance: float) -> list[Outcome]:
+    models = group(points, lambda pairs: pairs[0].record.device.name)
+    return [outcome for alike in models.values() for outcome in _judged(alike, tolerance)]
+
+
+def like_machine(record: Record) -> Hashable:
+    return record.device.name, record.device.threads, compiler_name(record.build.compiler)
+
+
+def any_machine(*sets: Iterable[Record]) -> Setup:
+    """Lets two models of device, or two compilers, meet, unless one set holds several itself."""
+    named, mixed = set(), set()
+    for records in sets:
+        found = {(r.device.kind, r.device.name, compiler_name(r.build.compiler)) for r in records}
+        for kind, alike in group(found, lambda each: each[0]).items():
+            models = {model for _, model, _ in alike}
+            if len(models) > 1:
+                named.add(kind)
+            if len(alike) > len(models):
+                mixed.add(kind)
+    return lambda r: (
+        r.device.name if r.device.kind in named else None,
+        compiler_name(r.build.compiler) if r.device.kind in mixed else None,
     )
 
 
-def compare(before: Iterable[Record], after: Iterable[Record], tolerance: float) -> Comparison:
-    """A device's name, or the compiler, is part of a point only where one set has several."""
-    first, second = builds.sort_out(_outcomes(before)), builds.sort_out(_outcomes(after))
-    named = _kinds_with_several_devices(first.current) | _kinds_with_several_devices(second.current)
-    mixed = set().union(*(_kinds_with_several_compilers(side.current) for side in (first, second)))
-    old, new = (_by_point(side.current, named, mixed) for side in (first, second))
-    pairs = [
-        _judge(*partners, tolerance)
-        for key, found in old.items()
-        for partners in _partners(found, new.get(key, []))
-    ]
-    return Comparison(
-        pairs,
-        _side(old, (pair.before for pair in pairs), first.note),
-        _side(new, (pair.after for pair in pairs), second.note),
-    )
+def compare(
+    before: list[Record],
+    after: list[Record],
+    tolerance: float = noise.TOLERANCE,
+    setup: Setup | None = None,
+    most_runs: int = noise.MOST_RUNS,
+) -> list[Outcome]:
+    setup = setup or any_machine(before, after)
+    old, new = (_by_point(side, setup, most_runs) for side in (before, after))
+    pairs = (list(_pairs(old.get(key, {}), new.get(key, {}))) for key in old | new)
+    return _outcomes(pairs, tolerance)
+
+
+def _beside_the_median(cards: Cards, rivals: set[Card]) -> Iterator[Outcome]:
+    """A point that at least half of the rivals passed is expected of the others too."""
+    usual = _median_card(cards)
+    passed = sum(bool(result.runs) for result in cards.values())
+    for card, result in cards.items():
+        yield Outcome(card, None if result.runs and passed == 1 else usual, result)
+    if 2 * passed >= len(rivals):
+        yield from (Outcome(card, usual, None) for card in sorted(rivals - cards.keys()))
+
+
+def among_like_cards(records: Iterable[Record], tolerance: float) -> list[Outcome]:
+    """Each card's newest run beside the median card's, of its model and compiler."""
+    points = []
+    for alike in group(records, like_machine).values():
+        found = _by_point(alike, like_machine, most_runs=1).values()
+        # A scheduler may spread a study over cards that then share no point, and miss none.
+        rivals = {card for cards in found if len(cards) > 1 for card in cards}
+        points += [
+            list(_beside_the_median(cards, rivals if rivals >= cards.keys() else set()))
+            for cards in found
+        ]
+    return _outcomes(points, tolerance)

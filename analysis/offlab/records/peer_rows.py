@@ -6,7 +6,7 @@ import msgspec
 
 from offlab.records.machines import order
 from offlab.records.points import Point, operations_unit
-from offlab.records.record import Compared, Peer
+from offlab.records.record import Compared, Peer, PeerRun, Run
 from offlab.records.selection import group
 from offlab.words import quantity, times
 
@@ -29,8 +29,8 @@ RELEASED_ADVANTAGES = {
 
 
 def peer(point: Point) -> Peer:
+    assert isinstance(point.record, PeerRun)
     found = point.record.peer
-    assert found
     if found.kind:
         return found
     kind = RELEASED_KINDS.get(found.name, LIBRARY)
@@ -66,7 +66,7 @@ def compared(point: Point) -> Compared:
 
 def whole_runs(points: list[Point]) -> list[Point]:
     """Whole workloads, not a function, a transfer or a ceiling."""
-    runs = [point for point in points if not point.record.ceiling]
+    runs = [point for point in points if isinstance(point.record, Run)]
     return [p for p in runs if compared(p).seconds == p.record.seconds] or points
 
 

@@ -1,14 +1,35 @@
 """Passed records as points: what was computed, where and how, and how fast."""
 
+import itertools
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
-from offlab.records import noise
 from offlab.records.listing import Workload
 from offlab.records.machines import Machine
 from offlab.records.record import COMMON_PARAMETERS, Passed, Record
-from offlab.words import SAMPLED, counted
+from offlab.words import SAMPLED, counted, data_text, printable
+
+USUAL_SETTINGS = {"steps": 1, "seed": 1, "threads": 0}
+
+
+def point_key(record: Record) -> Hashable:
+    """Two records are of the same point if this is the same, on whichever machine they ran."""
+    how = record.device.kind, record.data, record.memory, record.loaded
+    settings = itertools.chain.from_iterable(sorted(record.settings.items()))
+    return record.workload, record.variant, *how, *settings
+
+
+def point_text(record: Record) -> str:
+    """The key in words, without what is usual."""
+    words = [record.workload, record.variant, record.device.kind, record.data]
+    if record.memory == "pageable":
+        words.append("pageable")
+    for name, value in record.settings.items():
+        if value not in (None, USUAL_SETTINGS.get(name)):
+            words.append(f"{name.removeprefix('--')}={value}")
+    return printable(" ".join(words + data_text(record.loaded)))
 
 
 class Case(NamedTuple):
@@ -18,6 +39,9 @@ class Case(NamedTuple):
     options: tuple[tuple[str, Any], ...]
     steps: int
     loaded: str | None = None
+
+    def with_steps(self, name: str) -> str:
+        return f"{name}, {counted(self.steps, 'step')}" if self.steps > 1 else name
 
 
 class Place(NamedTuple):
@@ -67,17 +91,20 @@ class Point:
     @property
     def mode(self) -> str:
         name = "copy every step" if self.copies else "copies at the ends"
-        return name + ", pageable" * self.pageable
+        return f"{name}, pageable" if self.pageable else name
+
+    def with_copies(self, name: str) -> str:
+        return f"{name}, copy every step" if self.copies else name
 
     @property
     def mark(self) -> str:
         """What follows its rate in a table."""
-        return SAMPLED * self.record.sampled
+        return SAMPLED if self.record.sampled else ""
 
     def rate_quartiles(self) -> tuple[float, float]:
         """Only the compute time has samples, so transfers count at their median."""
         transfers = self.seconds - self.record.seconds
-        quick, slow = noise.quartiles(self.record)
+        quick, slow = self.record.quartiles
         return self.work / (slow + transfers), self.work / (quick + transfers)
 
 
@@ -117,5 +144,5 @@ def to_point(record: Passed, machine: Machine) -> Point:
         block=int(params.get("block") or 0) or None,
         work=record.items or 1,
         unit=f"{record.item or 'item' if record.items else 'run'}/s",
-        seconds=noise.judged_seconds(record),
+        seconds=record.judged_seconds,
     )

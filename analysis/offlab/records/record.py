@@ -3,6 +3,7 @@
 Only the fields that offlab uses are declared. What writes a record again starts from its text.
 """
 
+import statistics
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
@@ -120,6 +121,7 @@ class Telemetry(Part, frozen=True):
     default_power_limit_watts: Amount | None = None
     corrected_errors: Amount | None = None
     uncorrected_errors: Amount | None = None
+    row_remapping_failed: Amount | None = None
     throttled: tuple[str, ...] = ()
 
 
@@ -221,7 +223,7 @@ class Peer(Part, frozen=True):
 
 
 class Record(Struct, tag_field="status", kw_only=True, gc=False):
-    """Always one of the three classes below."""
+    """Always one of the classes below: by its status, and if it passed, by its kind."""
 
     schema: Annotated[float, Meta(ge=SCHEMA, le=SCHEMA)]
     workload: str
@@ -296,9 +298,9 @@ class Record(Struct, tag_field="status", kw_only=True, gc=False):
         return self.build.source and self.workload
 
     @property
-    def is_profile(self) -> bool:
-        """Instrumented runs explain a time; they do not measure a speed."""
-        return bool(self.profile or self.counters or self.kernels)
+    def hung(self) -> bool:
+        """offbench stopped it at the time limit."""
+        return "hung or outlasted" in (self.reason or "")
 
 
 class Failed(Record, tag="fail"):
@@ -340,6 +342,24 @@ class Passed(Record, tag="pass", kw_only=True):
         return self.task_graph or ()
 
     @property
+    def whole_seconds(self) -> float:
+        """With allocation and transfers, but without the making of input in panels."""
+        return max(self.seconds, self.total_seconds - self.phases.produce)
+
+    @property
+    def judged_seconds(self) -> float:
+        """Resident data is judged without its transfers, and the other modes with them."""
+        return self.whole_seconds if self.data in ("copy", "pipelined") else self.seconds
+
+    @property
+    def quartiles(self) -> tuple[float, float]:
+        """Of the compute time: the quick one, then the slow one."""
+        if len(self.samples) < 2 or min(self.samples) <= 0:
+            return self.seconds, self.seconds
+        quick, _, slow = statistics.quantiles(self.samples, method="inclusive")
+        return quick, slow
+
+    @property
     def sampled(self) -> bool:
         """Only some elements were checked. In a record without `complete`, the method tells."""
         check = self.check or Check()
@@ -351,3 +371,50 @@ class Passed(Record, tag="pass", kw_only=True):
         named = (v for k, v in (self.facts or {}).items() if k.endswith("conflict_degree"))
         found = self.bank_conflicts or (v for v in named if isinstance(v, int | float))
         return tuple(sorted(found, reverse=True))
+
+
+class Timed(Passed):
+    """Its time measures a speed. Under a profiler, a time only explains one."""
+
+
+class Run(Timed):
+    """A workload's."""
+
+
+class CeilingRun(Timed, kw_only=True):
+    ceiling: Ceiling
+
+
+class PeerRun(Timed, kw_only=True):
+    """Our side of a comparison that `offlab peers` made."""
+
+    peer: Peer
+
+
+class WorkloadPeerRun(PeerRun, Run):
+    pass
+
+
+class CeilingPeerRun(PeerRun, CeilingRun, kw_only=True):
+    ceiling: Ceiling
+
+
+class CpuProfile(Passed, kw_only=True):
+    profile: Profile
+
+
+class KernelProfile(Passed):
+    """From `offlab explain`."""
+
+
+def kind_of(record: Passed) -> type[Passed]:
+    """A file does not name the kinds: they follow from the fields that a record has."""
+    if record.profile:
+        return CpuProfile
+    if record.kernels:
+        return KernelProfile
+    if record.counters or not record.seconds:
+        return Passed
+    if record.ceiling:
+        return CeilingPeerRun if record.peer else CeilingRun
+    return WorkloadPeerRun if record.peer else Run

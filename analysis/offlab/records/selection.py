@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from offlab.records import builds, noise
+from offlab.records import noise
 from offlab.records.cards import card_of
-from offlab.records.machines import machine_of
-from offlab.records.points import Point, to_point
-from offlab.records.record import CEILINGS, Record
-from offlab.records.storage import passed
+from offlab.records.points import Point, point_key
+from offlab.records.record import PeerRun
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -43,24 +41,12 @@ def typical(points: Iterable[Point], key: Callable[[Point], Hashable]) -> list[P
     return chosen
 
 
-def identity(p: Point) -> Hashable:
-    where = p.machine, p.place, p.record.device.units
-    return *where, p.case, p.variant, p.record.data, p.record.ranks, p.pageable, p.size, p.block
+def on_its_machine(point: Point) -> Hashable:
+    return point.machine, point.place, point.record.device.units, point_key(point.record)
 
 
-def timed(points: Iterable[Point]) -> list[Point]:
-    """One run of each point, without ceilings, runs in pieces and runs that a profiler slowed."""
-    runs = (p for p in points if p.case.workload != CEILINGS and not p.record.is_profile)
-    return typical((p for p in runs if not p.record.in_pieces), identity)
-
-
-def timed_runs(records: Iterable[Record]) -> list[Point]:
-    current = passed(builds.of_records(records).current)
-    return timed(to_point(r, machine_of(r)) for r in current if r.seconds)
-
-
-def standing(point: Point) -> tuple[bool, bool, int, int]:
-    """The highest speaks for its variant: resident, not made in panels, large, and long."""
+def preference(point: Point) -> tuple[bool, bool, int, int]:
+    """Which run best shows a variant's speed: resident, not made in panels, large, and long."""
     return not point.copies, not point.record.phases.produce, point.size, point.case.steps
 
 
@@ -85,7 +71,7 @@ def resident(points: Iterable[Point]) -> list[Point]:
 
 def studied(points: Iterable[Point]) -> list[Point]:
     """Without the runs made only to meet a peer, which have a section of their own."""
-    return [point for point in points if not point.record.peer]
+    return [point for point in points if not isinstance(point.record, PeerRun)]
 
 
 def at_shared_size(
@@ -100,8 +86,9 @@ def at_shared_size(
     return by_size[max(by_size, key=lambda size: (score[size], size))] if points else []
 
 
-def differ(first: Point, second: Point) -> bool:
-    return not noise.is_noise(first.rate / second.rate, first.record, second.record)
+def gain(point: Point, over: Point) -> noise.Change:
+    """For two points that solve the same problem."""
+    return noise.change([over.record], [point.record])
 
 
 def block_sweeps(points: list[Point]) -> list[list[Point]]:
@@ -114,7 +101,7 @@ def block_sweeps(points: list[Point]) -> list[list[Point]]:
     return [[sweep[block] for block in sorted(sweep)] for sweep in sweeps if len(sweep) > 1]
 
 
-def telling_sweeps(points: list[Point]) -> list[list[Point]]:
+def largest_block_sweeps(points: list[Point]) -> list[list[Point]]:
     """For each variant and place, the sweeps at the largest size; resident, if there are any."""
     sweeps = {sweep[0]: sweep for sweep in block_sweeps(points)}
     chosen = []

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from offlab.errors import UsageError, warn
 from offlab.files import naming
-from offlab.records.record import SCHEMA, Failed, Passed, Record, Skipped
+from offlab.records.record import SCHEMA, Failed, Passed, Record, Skipped, kind_of
 
 MOST_WARNINGS = 5
 LABELS = ("workload", "variant", "data", "memory", "precision", "study", "machine")
@@ -22,9 +22,18 @@ BYTE_ORDER_MARK = "\ufeff"  # files that were joined end to end have one at each
 _decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Passed | Failed | Skipped)
 
 
+Kind = TypeVar("Kind", bound=Record)
+
+
+def _as_its_kind(record: Record) -> Record:
+    if not isinstance(record, Passed):
+        return record
+    return kind_of(record)(**msgspec.structs.asdict(record))
+
+
 def _decode(line: str) -> Record | None:
     with suppress(msgspec.MsgspecError, RecursionError):
-        return _decoder.decode(line)
+        return _as_its_kind(_decoder.decode(line))
     # A second look tells a line that was cut off from a damaged field, which may be a NaN.
     try:
         fields = json.loads(line)
@@ -39,7 +48,7 @@ def _decode(line: str) -> Record | None:
         record: Record = msgspec.convert(present, _decoder.type)
     except (msgspec.ValidationError, OverflowError) as error:
         raise UsageError(f"not an offbench record: {str(error).replace('`$.', '`')}") from None
-    return record
+    return _as_its_kind(record)
 
 
 def parse(line: str) -> Record:
@@ -125,8 +134,12 @@ def read(paths: Iterable[Path]) -> list[Record]:
         return list(stream(paths))
 
 
+def of_kind(kind: type[Kind], records: Iterable[Record]) -> list[Kind]:
+    return [record for record in records if isinstance(record, kind)]
+
+
 def passed(records: Iterable[Record]) -> list[Passed]:
-    return [record for record in records if isinstance(record, Passed)]
+    return of_kind(Passed, records)
 
 
 def append(path: Path, record: Record) -> None:

@@ -32,16 +32,14 @@ def _delivers(results: Results, point: Point) -> str:
     details = [device.architecture, counted(device.cores, "core") if device.cores else None]
     if point.place != GPU:
         details = [counted(point.place.threads, "thread") if point.on_cpu else "an emulated GPU"]
-    name = plain_name(device.name) + f" ({', '.join(filter(None, details))})" * any(details)
+    name = plain_name(device.name)
+    if any(details):
+        name += f" ({', '.join(filter(None, details))})"
     roofs = roofs_for(point.record, results.roofs[point.machine])
     ceilings = roofs.ceilings if roofs else {}
-    rates = [
-        f"{quantity(roof.value, roof.unit)} {words}"
-        for key, words in DELIVERED.items()
-        if (roof := ceilings.get(key))
-    ]
+    rates = [f"{ceilings[key]} {words}" for key, words in DELIVERED.items() if key in ceilings]
     text = f"The {name} delivers {listed(rates)}." if rates else f"Measured on the {name}."
-    return text + " No GPU was used." * (not point.machine.gpu)
+    return text if point.machine.gpu else f"{text} No GPU was used."
 
 
 def verdict(results: Results, ladders: list[Ladder], against: Reference) -> Paragraph:
@@ -54,16 +52,19 @@ def _row(results: Results, ladder: Ladder, against: Reference) -> Row:
     best, placed = ladder.best, ladder.placement
     name = results.brief(best.case)
     rate = quantity(best.rate, best.unit) + best.mark
+    if placed and placed.contradicted:
+        return Row(name, rate, f"the {placed.ceiling.label} ceiling is unreliable", None)
     if not (placed and ladder.share):
         limit = "works in shared memory: no measured limit" if placed else "no measured limit"
         return Row(name, rate, limit, None)
-    limit = placed.ceiling.label + ", in cache" * (placed.bound == "cache")
+    limit = placed.ceiling.label + (", in cache" if placed.bound == "cache" else "")
     naive, other = ladder.naive, against.beside(best) if best.place == GPU else None
     return Row(
         name,
         rate,
         limit,
-        ladder.share if best is not naive else None,
+        ladder.share,
+        ladder.share_at(ladder.tuned.rate) if ladder.tuned is not naive else None,
         ladder.share_at(naive.rate) if naive else None,
         ladder.share_at(best.work / other.seconds) if other else None,
     )
@@ -73,17 +74,18 @@ def picture(results: Results, ladders: list[Ladder], against: Reference) -> Iter
     strongest = on_strongest_device(ladders)
     if any(ladder.share for ladder in strongest):
         rows = [_row(results, ladder, against) for ladder in strongest]
-        rows.sort(key=lambda row: -row.best)
+        rows.sort(key=lambda row: -(row.share or 0))
         machine, device = strongest[0].best.machine, strongest[0].best.record.device
         name = machine.name if device.kind == "gpu" else plain_name(device.name)
         figure = shares_figure(f"{name}: each workload's share of its limit", rows, against.name)
         caption = (
-            "Speed as a share of the limit. That is the speed at which the best tuned variant's "
+            "Speed as a share of the limit. That is the speed at which the best variant's "
             "bytes or operations would reach the ceiling measured here."
-        ) + f" {SAMPLED_LEGEND}" * any(ladder.best.mark for ladder in strongest)
-        yield Picture(
-            "overview" + f"-{machine.name}" * (len(results.machines) > 1), caption, figure
         )
+        if any(ladder.best.mark for ladder in strongest):
+            caption += f" {SAMPLED_LEGEND}"
+        several = len(results.machines) > 1
+        yield Picture(f"overview-{machine.name}" if several else "overview", caption, figure)
 
 
 def first_screen(
@@ -100,7 +102,8 @@ def other_machines(
     results: Results, machines: dict[Machine, list[Ladder]], against: Reference
 ) -> Iterator[Block]:
     others = list(machines.values())[1:]
-    yield from [Heading(2, "The other machines")] * bool(others)
+    if others:
+        yield Heading(2, "The other machines")
     for index, ladders in enumerate(others):
         yield verdict(results, ladders, against)
         if index < MOST_PANELS:

@@ -11,7 +11,6 @@ from offlab.report.document import Block, Bullets, Paragraph, Table
 from offlab.report.results import Results
 from offlab.words import (
     NOTHING,
-    counted,
     duration,
     percent,
     quantity,
@@ -36,8 +35,7 @@ def _name(point: Point, siblings: list[Point]) -> str:
     others = {option for each in siblings for option in each.case.options}
     varied = [(k, v) for k, v in point.case.options if sum(name == k for name, _ in others) > 1]
     words = [f"{name.replace('-', ' ')} {value_text(value)}" for name, value in varied]
-    words += [counted(point.case.steps, "step")] * (point.case.steps > 1)
-    return ", ".join([f"{point.case.workload} {point.variant}", *words])
+    return point.case.with_steps(", ".join([f"{point.case.workload} {point.variant}", *words]))
 
 
 def _share(pair: tuple[str, float] | None) -> str:

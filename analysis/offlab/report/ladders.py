@@ -8,8 +8,9 @@ from functools import lru_cache
 
 from offlab.model.placement import Placement
 from offlab.records.machines import Machine
+from offlab.records.noise import Verdict
 from offlab.records.points import SEQUENTIAL, Case, Point
-from offlab.records.selection import differ, fastest, group, resident, standing, studied
+from offlab.records.selection import fastest, gain, group, preference, resident, studied
 from offlab.report.descriptions import about
 from offlab.report.results import Results
 
@@ -19,7 +20,8 @@ NAIVE = "naive"
 @dataclass(frozen=True)
 class Ladder:
     points: list[Point]  # of one case on one device, at every size and block
-    best: Point  # of the variants beyond the naive one
+    tuned: Point  # the best of the variants beyond the naive one, if there are any
+    best: Point  # the same, unless the plain loop beats it: what suits a GPU can slow a CPU
     placement: Placement | None  # of the best
 
     @property
@@ -32,27 +34,15 @@ class Ladder:
         return sustained(runs) if runs else None
 
     @property
-    def winner(self) -> Point:
-        """The best, unless the plain loop beats it: what is tuned for a GPU can slow a CPU."""
-        naive = self.naive
-        if naive and naive.size == self.best.size and differ(naive, self.best):
-            return fastest([naive, self.best])
-        return self.best
-
-    @property
     def share(self) -> float | None:
         """No roof is measured for shared memory, and DRAM's says nothing of a kernel there."""
-        has_roof = self.placement and not self.best.record.conflict_degrees
-        return self.placement.share if self.placement and has_roof else None
+        if not self.placement or self.placement.contradicted or self.best.record.conflict_degrees:
+            return None
+        return self.placement.share
 
     def share_at(self, rate: float) -> float | None:
         """The limit is the best variant's, so that shares compare as speeds do."""
         return self.share and self.share * (rate / self.best.rate)
-
-    @property
-    def reached(self) -> float | None:
-        """The workload's share of its limit, by whichever variant wins."""
-        return self.share_at(self.winner.rate)
 
     @property
     def variants(self) -> list[Point]:
@@ -74,14 +64,17 @@ def sustained(points: list[Point]) -> Point:
     """The fastest variant at its largest size; one that is in the cache, only if all are."""
     chosen: list[Point] = []
     for runs in group(points, lambda point: point.variant).values():
-        highest = max(map(standing, runs))
-        chosen += (point for point in runs if standing(point) == highest)
+        highest = max(map(preference, runs))
+        chosen += (point for point in runs if preference(point) == highest)
     return fastest([point for point in chosen if not point.record.fits_in_cache] or chosen)
 
 
 def ladder(results: Results, points: list[Point]) -> Ladder:
-    best = sustained([point for point in points if point.variant != NAIVE] or points)
-    return Ladder(points, best, results.placement(best))
+    best = tuned = sustained([point for point in points if point.variant != NAIVE] or points)
+    naive = sustained([point for point in points if point.variant == NAIVE] or [tuned])
+    if naive.size == tuned.size and gain(naive, over=tuned).verdict != Verdict.WITHIN_NOISE:
+        best = fastest([tuned, naive])
+    return Ladder(points, tuned, best, results.placement(best))
 
 
 def on_each_device(results: Results, points: list[Point]) -> Iterator[Ladder]:

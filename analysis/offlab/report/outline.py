@@ -9,7 +9,6 @@ from offlab.records.peer_rows import peer
 from offlab.records.points import Point
 from offlab.records.selection import group, newest
 from offlab.report import peers
-from offlab.report.analysis_sections import functions_section, roofs_section
 from offlab.report.document import Block, Contents, Heading, Paragraph, Picture, folded
 from offlab.report.findings import Finding
 from offlab.report.findings.blocks import best_block
@@ -22,11 +21,13 @@ from offlab.report.findings.movement import data_movement
 from offlab.report.findings.speed_up import speed_up
 from offlab.report.findings.tuning import most_left, tuning
 from offlab.report.first_screen import finding_line, first_screen, headlines, other_machines
+from offlab.report.functions_section import functions_section
 from offlab.report.health import NO_REFERENCE, Reference
 from offlab.report.kernels_section import kernels_section
 from offlab.report.ladders import Ladder, leading
 from offlab.report.pieces_section import overlap, pieces_section
 from offlab.report.results import Results
+from offlab.report.roofs_section import roofs_section
 from offlab.report.setup_sections import left_out_section, methods_section, setup_section
 from offlab.report.workload_section import workload_section
 from offlab.words import SAMPLED, counted, listed
@@ -109,7 +110,8 @@ def _findings_section(findings: list[Finding]) -> Iterator[Block]:
     """A headline is not said again."""
     said = headlines(findings)
     rest = [each for each in findings if each not in said or each.table or each.picture]
-    yield from [Heading(2, "Findings")] * bool(rest)
+    if rest:
+        yield Heading(2, "Findings")
     for finding in rest:
         if finding not in said and finding.summary:
             yield finding_line(finding)
@@ -120,7 +122,8 @@ def _peer_tables(points: list[Point], drawn: list[Point]) -> Iterator[Block]:
     if drawn:
         yield from (Paragraph(peers.LEGEND), peers.detail_table(drawn))
     if rest := [point for point in points if point not in drawn]:
-        yield from [Paragraph("Smaller sizes, parts of a run, and ceilings:")] * bool(drawn)
+        if drawn:
+            yield Paragraph("Smaller sizes, parts of a run, and ceilings:")
         yield peers.full_table(rest)
     if sampled := dict.fromkeys(peer(point).row for point in points if point.mark):
         rows = "; ".join(sampled)
@@ -129,7 +132,8 @@ def _peer_tables(points: list[Point], drawn: list[Point]) -> Iterator[Block]:
 
 def _peers_section(results: Results) -> Iterator[Block]:
     """The strongest kind of device gets the figure."""
-    yield from [Heading(2, "Against the peers")] * bool(results.peers)
+    if results.peers:
+        yield Heading(2, "Against the peers")
     for index, (kind, points) in enumerate(peers.by_kind(results).items()):
         drawn = [] if index else [p for each in drawn_rows(points).values() for p in each]
         if drawn:

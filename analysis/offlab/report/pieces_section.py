@@ -7,7 +7,6 @@ from offlab.figures.pieces import pipeline_figure, scaling_figure
 from offlab.model import scaling
 from offlab.model.scaling import Series, ranks, shares_device
 from offlab.records import Passed
-from offlab.records.noise import whole_seconds
 from offlab.records.points import Point
 from offlab.records.selection import group
 from offlab.report.document import Block, Heading, Paragraph, Picture, Table
@@ -27,12 +26,11 @@ def _title(results: Results, point: Point) -> str:
         for k, v in point.case.options
         if any((k, v) not in p.case.options for p in others)
     ]
-    words += [counted(point.case.steps, "step")] * (point.case.steps > 1)
     name = f"{point.case.workload} {point.variant}"
     where = results.on(point.machine)
     if point.on_cpu and (point.machine.gpu or not where):
         where = f" on the CPU{where}"
-    return ", ".join([name, *words]) + where
+    return point.case.with_steps(", ".join([name, *words])) + where
 
 
 def _setting(p: Point) -> object:
@@ -52,18 +50,18 @@ def overlap(results: Results) -> Finding | None:
         return None
     rows = [
         [
-            _title(results, piped) + ", pageable" * piped.pageable,
+            _title(results, piped) + (", pageable" if piped.pageable else ""),
             size_text(piped.size),
             f"{piped.record.pipeline.pieces if piped.record.pipeline else 0:,}",
             duration(plain.seconds) if plain else NOTHING,
             duration(plain.phases.transfers) if plain else NOTHING,
-            duration(whole_seconds(plain)) if plain else NOTHING,
+            duration(plain.whole_seconds) if plain else NOTHING,
             duration(piped.seconds) + piped.mark,
-            times(piped.seconds / whole_seconds(plain)) if plain else NOTHING,
+            times(piped.seconds / plain.whole_seconds) if plain else NOTHING,
         ]
         for piped, plain in pairs
     ]
-    ratios = sorted(piped.seconds / whole_seconds(plain) for piped, plain in pairs if plain)
+    ratios = sorted(piped.seconds / plain.whole_seconds for piped, plain in pairs if plain)
     summary = ratios and (
         "With uploads, kernels and downloads overlapped, a run takes "
         f"{span(list(map(times, ratios)))} the time of doing them in turn."
@@ -98,7 +96,7 @@ def _ranks_table(results: Results, spread: list[Point], found: list[Series]) -> 
         where = counted(mpi.nodes, "node") if point.on_cpu else counted(mpi.devices, "device")
         rows.append(
             [
-                _title(results, point) + ", copy every step" * point.copies,
+                point.with_copies(_title(results, point)),
                 size_text(point.size),
                 f"{ranks(point):,} on {where}",
                 duration(point.seconds) + point.mark,

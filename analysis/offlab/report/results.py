@@ -1,7 +1,7 @@
 """All the records of a report, sorted into their uses."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +14,10 @@ from offlab.records import Passed, Record, builds
 from offlab.records.machines import Machine, machine_of, owners, with_names
 from offlab.records.peer_rows import peer
 from offlab.records.points import Case, Point, operations_unit, to_point
-from offlab.records.selection import group, identity, studied, timed, typical
+from offlab.records.record import CpuProfile, KernelProfile, PeerRun, Run
+from offlab.records.selection import group, on_its_machine, studied, typical
 from offlab.records.storage import read_file, record_files
-from offlab.words import counted, data_text, value_text
+from offlab.words import data_text, value_text
 
 MOST_CASES = 4
 
@@ -93,7 +94,7 @@ class Results:
 
     def on(self, machine: Machine) -> str:
         """For sentences, which name the machine only when there are several."""
-        return f" on {machine.name}" * (len(self.passed) > 1)
+        return f" on {machine.name}" if len(self.passed) > 1 else ""
 
     def form(self, case: Case) -> list[str]:
         """The options that tell a case from the others of its workload."""
@@ -113,7 +114,7 @@ class Results:
         return self.name(case) if len(forms) > 1 or case.loaded else case.workload
 
     def title(self, case: Case) -> str:
-        return self.name(case) + f", {counted(case.steps, 'step')}" * (case.steps > 1)
+        return case.with_steps(self.name(case))
 
 
 def _as_asked(point: Point) -> None:
@@ -124,7 +125,10 @@ def _as_asked(point: Point) -> None:
 
 
 def _quote_as_offbench_does(points: list[Point]) -> None:
-    """One workload's rates, in flop/s or B/s if it says so and its variants do equal work."""
+    """One workload's rates, in flop/s or B/s if it says so and its variants do equal work.
+
+    The records' own `rate` cannot serve: older ones, which may stand beside these, have none.
+    """
     units = {point.record.rate_unit for point in points}
     if not (in_bytes := "B/s" in units) and not units & {"flop/s", "op/s"}:
         return
@@ -135,11 +139,11 @@ def _quote_as_offbench_does(points: list[Point]) -> None:
             point.work, point.unit = amount, "B/s" if in_bytes else operations_unit(point.record)
 
 
-def _by_machine(folders: dict[Path, list[Record]]) -> dict[Machine, list[Passed]]:
+def _by_machine(folders: Iterable[list[Record]]) -> dict[Machine, list[Passed]]:
     # A study labels its records with their machine, which tells apart two nodes in one folder.
     batches = (
         batch
-        for found in folders.values()
+        for found in folders
         for batch in group(records.passed(found), lambda r: r.machine).values()
     )
     sorted_out = [group(batch, machine_of) for batch in batches]
@@ -152,30 +156,38 @@ def _by_machine(folders: dict[Path, list[Record]]) -> dict[Machine, list[Passed]
     return {machine: owned[each] for each, machine in with_names(owned).items()}
 
 
-@records.in_bulk()
-def load(paths: Sequence[Path]) -> Results:
-    folders: dict[Path, list[Record]] = defaultdict(list)
-    for file in record_files(paths):
-        folders[file.parent] += read_file(file)
-    everything = builds.of_records(record for found in folders.values() for record in found)
-    if not everything.current:
-        raise UsageError(f"no records in {', '.join(map(str, paths))}")
-    outdated = set(map(id, everything.outdated))
-    for found in folders.values():
-        found[:] = (record for record in found if id(record) not in outdated)
-    passed = _by_machine(folders)
+def of_folders(folders: list[list[Record]]) -> Results:
+    """A CPU's records join the card whose records lie in the same folder."""
+    current, outdated = builds.of_records(record for found in folders for record in found)
+    kept = set(map(id, current))
+    passed = _by_machine([record for record in found if id(record) in kept] for found in folders)
     points = [to_point(r, machine) for machine, found in passed.items() for r in found if r.seconds]
     for point in points:
         _as_asked(point)
     for members in group(points, lambda point: point.case.workload).values():
         _quote_as_offbench_does(members)
-    peers = typical(
-        (point for point in points if point.record.peer and not point.record.is_profile),
-        lambda point: (point.machine, point.place, peer(point).row),
-    )
-    profiles = typical((point for point in points if point.record.profile), identity)
-    explained = typical((point for point in points if point.record.kernels), identity)
-    cut = typical((p for p in points if p.record.in_pieces and not p.record.is_profile), identity)
+
+    def of_kind(kind: type[Passed]) -> list[Point]:
+        return [point for point in points if isinstance(point.record, kind)]
+
+    runs = typical(of_kind(Run), on_its_machine)
     return Results(
-        everything.current, passed, timed(points), peers, profiles, explained, cut, everything.note
+        current,
+        passed,
+        points=[point for point in runs if not point.record.in_pieces],
+        peers=typical(of_kind(PeerRun), lambda p: (p.machine, p.place, peer(p).row)),
+        profiles=typical(of_kind(CpuProfile), on_its_machine),
+        explained=typical(of_kind(KernelProfile), on_its_machine),
+        in_pieces=[point for point in runs if point.record.in_pieces],
+        outdated=outdated,
     )
+
+
+@records.in_bulk()
+def load(paths: Sequence[Path]) -> Results:
+    folders: dict[Path, list[Record]] = defaultdict(list)
+    for file in record_files(paths):
+        folders[file.parent] += read_file(file)
+    if not any(folders.values()):
+        raise UsageError(f"no records in {', '.join(map(str, paths))}")
+    return of_folders(list(folders.values()))

@@ -61,7 +61,8 @@ def setup_section(results: Results) -> Iterator[Block]:
         return
     described = {machine: _description(found) for machine, found in results.passed.items()}
     for machine, facts in described.items():
-        facts["CPU"] = facts["CPU"] or [machine.cpu] * bool(machine.cpu)
+        if machine.cpu and not facts["CPU"]:
+            facts["CPU"] = [machine.cpu]
     rows = [
         [name, *(listed(facts[name]) or NOTHING for facts in described.values())]
         for name in described[results.machines[0]]
@@ -106,9 +107,10 @@ def methods_section(results: Results) -> Iterator[Block]:
         "computes, downloads and frees in each step, and its rate counts all of that."
     )
     differences = (
-        f"Two times differ when they are more than {noise.TOLERANCE:.0%} apart, and further "
-        "apart than the combined 95% intervals of their medians. A point with fewer than "
-        f"{noise.FEWEST_SAMPLES} runs is taken to be uncertain by {percent(noise.UNKNOWN_NOISE)}."
+        f"Two times differ when they are more than {noise.TOLERANCE:.0%} apart, and further apart "
+        "than separate runs drift on such a device. “Within noise” means that no change of "
+        f"{noise.RESOLUTION:.0%} can be hidden, and “cannot tell” that one can. “offlab compare” "
+        "and “offlab fleet” use the same rule."
     )
     selection = (
         "Of several records of one point, the newest is used; of like cards, the median one's. "

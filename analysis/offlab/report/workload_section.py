@@ -1,6 +1,7 @@
 """What a workload is, what each technique bought and what limits it, from its records alone."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from offlab.figures.sweeps import block_figure, size_figure
@@ -9,18 +10,19 @@ from offlab.model.roofs import roofs_for
 from offlab.records.points import SEQUENTIAL, Case, Point
 from offlab.records.selection import (
     at_shared_size,
-    differ,
     fastest_by,
+    gain,
     group,
+    largest_block_sweeps,
     resident,
     studied,
-    telling_sweeps,
 )
 from offlab.report.descriptions import about
 from offlab.report.document import Block, Heading, Paragraph, Picture, Table, folded
-from offlab.report.findings import WORTH_TELLING, blocks
+from offlab.report.findings import NOTABLE_FACTOR, blocks
 from offlab.report.ladders import Ladder, on_each_device
 from offlab.report.results import MOST_CASES, Results
+from offlab.report.roofs_section import what_limits
 from offlab.report.tables import Entry, side_by_side, without_empty_columns
 from offlab.words import NOTHING, data_text, duration, quantity, size_text, times, value_text
 
@@ -36,16 +38,15 @@ def _ladder_columns(results: Results, ladder: Ladder) -> tuple[list[str], dict[s
     variants = ladder.variants
     size = max(group(variants, lambda point: point.size).values(), key=len)[0].size
     cells = {
-        p.variant: [_rate(p) + f" at size {size_text(p.size)}" * (p.size != size), NOTHING]
+        p.variant: [_rate(p) + ("" if p.size == size else f" at size {size_text(p.size)}"), NOTHING]
         for p in variants
     }
     for before, point in pairwise(point for point in variants if point.size == size):
-        gain = times(point.rate / before.rate) if differ(point, before) else "none"
-        cells[point.variant][1] = gain
-    words = [results.title(ladder.case), f"size {size_text(size)}", ladder.best.place.name]
-    words[-1] += results.on(ladder.best.machine)
-    words += ["copy every step"] * ladder.best.copies
-    return [", ".join(words).removeprefix(ladder.case.workload).strip(", "), "gain"], cells
+        cells[point.variant][1] = str(gain(point, over=before))
+    best = ladder.best
+    title = f"{results.title(best.case)}, size {size_text(size)}, {best.place.name}"
+    title = best.with_copies(title + results.on(best.machine))
+    return [title.removeprefix(best.case.workload).strip(", "), "gain"], cells
 
 
 def variants_table(results: Results, ladders: list[Ladder]) -> Table:
@@ -71,11 +72,13 @@ def _limit(results: Results, ladder: Ladder, several: bool) -> Paragraph | None:
     if not (ladder.placement and roofs) or best.place == SEQUENTIAL:
         return None
     explained = (p.record for p in results.explained if p.case == best.case)
-    advice = with_evidence(ladder.placement, explained, roofs).advice
-    if ladder.winner is not best:
-        advice += f" Here the plain loop is {times(ladder.winner.rate / best.rate)} as fast."
-    name = f"{results.name(best.case)}, " * several + best.variant
-    return Paragraph(advice, f"What limits {name}, at size {size_text(best.size)}:", has_code=True)
+    placed = with_evidence(ladder.placement, explained, roofs)
+    if (tuned := ladder.tuned) is not best:
+        change = gain(tuned, over=best)
+        more = f" Here {tuned.variant} runs at {times(change.speed)} this speed{change.caveat}."
+        placed = replace(placed, advice=placed.advice + more)
+    name = f"{results.name(best.case)}, {best.variant}" if several else best.variant
+    return what_limits(name, placed)
 
 
 def _rates_table(results: Results, ladders: list[Ladder], *, forms: bool) -> Table:
@@ -88,7 +91,7 @@ def _rates_table(results: Results, ladders: list[Ladder], *, forms: bool) -> Tab
         return (
             results.title(p.case) if forms else NOTHING,
             p.machine.name if len(results.machines) > 1 else NOTHING,
-            p.place.name + ", copy every step" * p.copies,
+            p.with_copies(p.place.name),
             size_text(p.size),
         )
 
@@ -112,7 +115,7 @@ def _elsewhere(results: Results, shown: list[Ladder], cases: list[Case]) -> Iter
         rest.sort(key=lambda each: (cases.index(each.case), each.best.place))
         yield _rates_table(results, rest, forms=len(cases) > 1)
     for each in rest:
-        if each.placement and each.placement.unexplained:
+        if each.placement and each.placement.contradicted:
             run = f"{each.best.label}, size {size_text(each.best.size)}"
             yield Paragraph(each.placement.advice, f"{run}{results.on(each.best.machine)}:")
 
@@ -124,10 +127,10 @@ def _sweeps(results: Results, case: Case) -> Iterator[Block]:
             f"The time and rate of {title} against size. {BANDS} Each size has its best block."
         )
         yield Picture(f"{title}-size", caption, figure)
-    if sweeps := telling_sweeps(points):
+    if sweeps := largest_block_sweeps(points):
         widest = max(sweeps, key=blocks.effect)
         yield Paragraph(blocks.sentence(results, widest))
-        if blocks.effect(widest) >= WORTH_TELLING and (figure := block_figure(title, points)):
+        if blocks.effect(widest) >= NOTABLE_FACTOR and (figure := block_figure(title, points)):
             caption = f"The rate of {title} against block size. {BANDS}"
             yield Picture(f"{title}-block", caption, figure)
 
@@ -149,8 +152,8 @@ def _forms_table(results: Results, workload: str, cases: list[Case]) -> Iterator
     top = max(point.place for point in points).kind
     forms = _forms([point for point in points if point.place.kind == top])
     options = [name for name, _ in cases[0].options if name in results.varied[workload]]
-    steps = ["steps"] * (len({case.steps for case in cases}) > 1)
-    inputs = ["input"] * any(case.loaded for case in cases)
+    steps = ["steps"] if len({case.steps for case in cases}) > 1 else []
+    inputs = ["input"] if any(case.loaded for case in cases) else []
     facts = list(dict.fromkeys(name for form in forms for name in form[0].record.facts or {}))
     entries: list[Entry] = []
     for point in (point for form in forms for point in form):

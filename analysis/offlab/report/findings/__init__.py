@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from offlab.report.document import Picture, Table
 
-WORTH_TELLING = 1.25  # a smaller factor in time is no headline
+NOTABLE_FACTOR = 1.25  # a smaller factor in time is no headline
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """Where the block size matters."""
 
 from offlab.records.points import Point
-from offlab.records.selection import differ, fastest, telling_sweeps
-from offlab.report.findings import WORTH_TELLING, Finding
+from offlab.records.selection import fastest, gain, largest_block_sweeps
+from offlab.report.findings import NOTABLE_FACTOR, Finding
 from offlab.report.results import Results
-from offlab.words import size_text, times
+from offlab.words import listed, size_text, times
 
 
 def _extremes(sweep: list[Point]) -> tuple[Point, Point]:
@@ -14,18 +14,19 @@ def _extremes(sweep: list[Point]) -> tuple[Point, Point]:
 def effect(sweep: list[Point]) -> float:
     """The slowest block's time over the best one's, or 1 if that is noise."""
     best, worst = _extremes(sweep)
-    return best.rate / worst.rate if differ(best, worst) else 1
+    change = gain(best, over=worst)
+    return change.speed if change.differs else 1
 
 
 def sentence(results: Results, sweep: list[Point]) -> str:
     best, worst = _extremes(sweep)
-    how = best.label + ", copy every step" * best.copies
+    how = best.with_copies(best.label)
     subject = f"{results.title(best.case)} ({how}, size {size_text(best.size)})"
     subject += results.on(best.machine)
-    if not differ(best, worst):
+    if effect(sweep) == 1:
         return f"In {subject}, no block beats another by more than the noise."
-    ties = [str(point.block) for point in sweep if point is not best and not differ(point, best)]
-    alike = f" (and {', '.join(ties[:8])}{'…' * (len(ties) > 8)}, within noise)" * bool(ties)
+    ties = [str(p.block) for p in sweep if p is not best and not gain(best, over=p).differs]
+    alike = f" (with no clear lead over {listed(ties)})" if ties else ""
     return (
         f"In {subject}, the best block is {best.block} threads{alike}; "
         f"{worst.block} take {times(effect(sweep))} its time."
@@ -33,8 +34,10 @@ def sentence(results: Results, sweep: list[Point]) -> str:
 
 
 def best_block(results: Results) -> Finding | None:
-    sweeps = [sweep for points in results.featured.values() for sweep in telling_sweeps(points)]
+    sweeps = [
+        sweep for points in results.featured.values() for sweep in largest_block_sweeps(points)
+    ]
     widest = max(sweeps, key=effect, default=None)
-    if not widest or effect(widest) < WORTH_TELLING:
+    if not widest or effect(widest) < NOTABLE_FACTOR:
         return None
     return Finding("Block size", sentence(results, widest), matters=True)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from offlab.records.noise import whole_seconds
 from offlab.records.points import GPU, SEQUENTIAL, Place, Point
 from offlab.records.selection import group
 from offlab.report.findings import Finding
@@ -56,7 +55,7 @@ def _crossings(points: list[Point]) -> Iterator[tuple[Place, list[Crossing | Non
     stays = [point for point in places.get(GPU, []) if not point.copies]
     gpu_times = (
         _least(stays, lambda point: point.seconds),
-        _least(stays, lambda point: whole_seconds(point.record)),
+        _least(stays, lambda point: point.record.whole_seconds),
         _least((point for point in places.get(GPU, []) if point.copies), lambda p: p.seconds),
     )
     widest = max((point.place for point in points if point.on_cpu), default=SEQUENTIAL)

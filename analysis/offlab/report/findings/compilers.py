@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Hashable
 
 from offlab.records.points import SEQUENTIAL, Point
-from offlab.records.selection import differ, fastest_by, group, standing
+from offlab.records.selection import fastest_by, gain, group, preference
 from offlab.report.document import Table
-from offlab.report.findings import WORTH_TELLING, Finding
+from offlab.report.findings import NOTABLE_FACTOR, Finding
 from offlab.report.results import Results
 from offlab.words import NOTHING, counted, listed, quantity, size_text, times
 
@@ -24,23 +24,26 @@ def _rows(results: Results) -> list[Row]:
     for points in group(built, _variant_on_hardware).values():
         runs = [
             fastest_by(run, lambda p: p.machine.compiler)
-            for run in group(points, standing).values()
+            for run in group(points, preference).values()
         ]
-        row = max(runs, key=lambda row: (len(row), max(map(standing, row.values()))))
+        row = max(runs, key=lambda row: (len(row), max(map(preference, row.values()))))
         # A CPU's records are listed under every card that shares it, but have one compiler.
         if len({point.record.build.compiler for point in row.values()}) > 1:
             rows.append(row)
     return rows
 
 
-def _gap(row: Row) -> float:
-    rates = [point.rate for point in row.values()]
-    return max(rates) / min(rates)
+def _widest_gap(row: Row) -> float:
+    worst, *_, best = sorted(row.values(), key=lambda point: point.rate)
+    change = gain(best, over=worst)
+    return change.speed if change.differs else 1
 
 
 def _summary(rows: list[Row]) -> str:
     ranked = [sorted(row.values(), key=lambda point: -point.rate) for row in rows]
-    wins = Counter(best.machine.compiler for best, second, *_ in ranked if differ(best, second))
+    wins = Counter(
+        best.machine.compiler for best, second, *_ in ranked if gain(best, over=second).differs
+    )
     if not wins:
         return f"Of {counted(len(rows), 'variant')}, no compiler wins one beyond the noise."
     best, *_, worst = max(ranked, key=lambda points: points[0].rate / points[-1].rate)
@@ -69,7 +72,7 @@ def compilers(results: Results) -> Finding | None:
         point = next(iter(row.values()))
         hardware = point.machine.name.removesuffix(f" ({point.machine.compiler})")
         where = f"{hardware}, {point.place.name}" if point.on_cpu else hardware
-        variant = point.variant + ", copy every step" * point.copies
+        variant = point.with_copies(point.variant)
         cells = (_cell(row, name) for name in names)
         lines.append([results.title(point.case), variant, size_text(point.size), where, *cells])
     return Finding(
@@ -77,5 +80,5 @@ def compilers(results: Results) -> Finding | None:
         _summary(rows),
         "Each compiler's rate at its best block, and in brackets its share of the fastest one's.",
         Table(["workload", "variant", "size", "on", *names], lines),
-        matters=any(_gap(row) >= WORTH_TELLING for row in rows),
+        matters=any(_widest_gap(row) >= NOTABLE_FACTOR for row in rows),
     )

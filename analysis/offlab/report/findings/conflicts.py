@@ -4,7 +4,7 @@ from statistics import median
 
 from offlab.records.points import GPU
 from offlab.records.selection import at_shared_size, fastest_by, group, resident
-from offlab.report.findings import WORTH_TELLING, Finding
+from offlab.report.findings import NOTABLE_FACTOR, Finding
 from offlab.report.results import Results
 from offlab.report.tables import Entry, side_by_side
 from offlab.words import quantity, times
@@ -44,5 +44,5 @@ def bank_conflicts(results: Results) -> Finding | None:
         "The forms, grouped by the conflicts predicted from their addresses, with each group's "
         "median. The workload's section lists every form.",
         side_by_side(["workload", "conflicts"], ["forms", "rate", "relative time"], entries),
-        matters=costs[0] >= WORTH_TELLING,
+        matters=costs[0] >= NOTABLE_FACTOR,
     )

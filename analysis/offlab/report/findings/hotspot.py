@@ -7,6 +7,7 @@ from offlab.cpu_profilers.hotspots import longest, sampled_hotspot
 from offlab.model.taskgraph import overlaps, timeline_pairs
 from offlab.records import noise
 from offlab.records.points import Point, place_of
+from offlab.records.record import CpuProfile
 from offlab.records.selection import at_shared_size, fastest_by, group, resident
 from offlab.report.findings import Finding
 from offlab.report.results import Results
@@ -38,6 +39,7 @@ def _sampled(results: Results) -> Iterator[Hotspot]:
         results.profiles, lambda point: (point.machine, point.case.workload)
     ).values():
         point = max(members, key=lambda point: point.size)
+        assert isinstance(point.record, CpuProfile)
         if found := sampled_hotspot(point.record):
             yield Hotspot(point, "sequential, by gprof", *found)
 
@@ -76,16 +78,14 @@ def task_overlap(results: Results) -> Finding | None:
     sentences = []
     for machine, graphs in results.task_graphs.items():
         for loop, tasks in timeline_pairs(graphs):
-            gain, place = loop.seconds / tasks.seconds, place_of(tasks)
-            is_noise = noise.is_noise(gain, loop, tasks)
-            verdict = times(gain) + ", within noise" * is_noise
+            gain, place = noise.change([loop], [tasks]), place_of(tasks)
             together = "; ".join(f"{a} with {b}" for a, b in overlaps(tasks)) or "none"
-            row = (tasks.workload, place.kind, size_text(tasks.size))
-            cells = [duration(loop.seconds), duration(tasks.seconds), verdict, together]
+            row = (tasks.workload, place.name, size_text(tasks.size))
+            cells = [duration(loop.seconds), duration(tasks.seconds), str(gain), together]
             entries.append((row, machine, cells))
             sentence = (
-                f"As tasks, {row[0]} ({place.name}{results.on(machine)}) runs at {times(gain)} the "
-                f"speed of its loop version{', which is within noise' * is_noise}. "
+                f"As tasks, {row[0]} ({place.name}{results.on(machine)}) runs at "
+                f"{times(gain.speed)} the speed of its loop version{gain.caveat}. "
                 f"Functions that ran together: {together}."
             )
             sentences.append((place.rank, sentence))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 
 from offlab.figures.phases import Run, phases_figure
-from offlab.records.noise import whole_seconds
 from offlab.records.points import GPU, Point
 from offlab.records.selection import at_shared_size, fastest, group, studied
 from offlab.report.document import Picture
@@ -17,7 +16,7 @@ KEEP_RESIDENT = "Keep arrays on the device across steps, with `#pragma omp targe
 MORE_STEPS = "The GPU pays when it makes many steps for each copy."
 
 
-def movers(points: list[Point]) -> list[Point]:
+def one_for_each_mode(points: list[Point]) -> list[Point]:
     """On each machine, one point for each data mode, of one variant and one size."""
     moving = [
         point
@@ -45,17 +44,19 @@ def _rows(results: Results, modes: list[Point]) -> Iterator[Run]:
     shown = modes if steps > 1 else list({point.pageable: point for point in modes}.values())
     for point in shown:
         words = [results.brief(point.case) + results.on(point.machine)]
-        words += [f"size {size_text(point.size)}", *["pageable"] * point.pageable]
+        words.append(f"size {size_text(point.size)}")
+        if point.pageable:
+            words.append("pageable")
         if steps > 1:
             words.append(f"{steps:,} steps: {'every step' if point.copies else 'at the ends'}")
-        yield Run(", ".join(words), point, whole_seconds(point.record) / modes[0].record.seconds)
+        yield Run(", ".join(words), point, point.record.whole_seconds / modes[0].record.seconds)
 
 
 def data_movement(results: Results) -> Finding | None:
     runs = [
         modes
         for points in results.featured.values()
-        for modes in group(movers(points), lambda point: point.machine).values()
+        for modes in group(one_for_each_mode(points), lambda point: point.machine).values()
         if any(point.record.phases.transfers for point in modes)
     ]
     runs = [modes for modes in runs if modes[0].place == GPU] or runs
@@ -66,9 +67,9 @@ def data_movement(results: Results) -> Finding | None:
     transfers = point.record.phases.transfers
     summary = (
         f"With copies {'in every step' if point.copies else 'at the ends'}"
-        f"{' from pageable memory' * point.pageable}, {results.brief(point.case)}"
+        f"{' from pageable memory' if point.pageable else ''}, {results.brief(point.case)}"
         f"{results.on(point.machine)} takes {times(slowdown)} the time of computing alone; "
-        f"{percent(transfers / whole_seconds(point.record))} of it goes to transfers."
+        f"{percent(transfers / point.record.whole_seconds)} of it goes to transfers."
     )
     caption = (
         "Whole runs, with copies at the ends or in every step. Each factor is over the time of "
@@ -76,11 +77,12 @@ def data_movement(results: Results) -> Finding | None:
     )
     if point.place != GPU:
         caption += " An emulated GPU's copies stay in the host's memory."
+    advice = KEEP_RESIDENT if point.copies else MORE_STEPS
     dominate = point.place == GPU and transfers > point.record.seconds
     return Finding(
         "Cost of data movement",
         summary,
-        advice=(KEEP_RESIDENT if point.copies else MORE_STEPS) * dominate,
+        advice=advice if dominate else "",
         matters=dominate,
         picture=Picture("phases", caption, phases_figure(rows)),
     )
