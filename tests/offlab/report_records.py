@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 from offlab.records import parse
 
@@ -134,6 +135,11 @@ def everything(card="Card A"):
         run(variant="naive", card=card, slowness=3), *tiles(card),
         task_graph("tuned", card), task_graph("tasks", card), peer(card=card),
     ]  # fmt: skip
+
+
+def numbers(text):
+    """What a sentence says, whatever its words."""
+    return [float(each.replace(",", "")) for each in re.findall(r"(?<![\w.])\d[\d,]*\.?\d*", text)]
 
 
 def typed(records):

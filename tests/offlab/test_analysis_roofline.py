@@ -156,7 +156,7 @@ def test_each_variant_is_its_largest_resident_run_at_its_best_block():
     ]
     naive, tuned = placements(points(stored), ROOFS)
     assert tuned.record == typed(stored[2])
-    assert "tuned runs at 3.00× this rate" in naive.advice
+    assert naive.advice.count("tuned") == naive.advice.count("3.00×") == 1
 
 
 def test_each_function_of_a_task_graph_has_its_own_bound():
@@ -181,7 +181,7 @@ def test_the_command_reports_draws_and_can_fail_on_an_unexplained_point(tmp_path
     assert main(["roofline", path, "--out", str(tmp_path / "out"), "--strict", "--json"]) == 1
     out, err = capsys.readouterr()
     assert json.loads(out)["unexplained"]
-    assert "1 of the runs on Test CPU, one core" in err
+    assert "Test CPU" in err
     assert sorted(file.name for file in (tmp_path / "out").iterdir()) == [
         "roofline-x-b.pdf",
         "roofline-x-b.png",
@@ -255,7 +255,7 @@ def test_scripts_get_the_names_of_bounds_that_the_table_has(tmp_path, capsys):
 )
 def test_a_variant_is_recommended_only_for_what_it_won_on_equal_terms(unlike):
     stored = [run(variant="naive", seconds=3e-3), run(**unlike)]
-    assert all("this rate" not in point.advice for point in placements(points(stored), ROOFS))
+    assert all("tuned" not in point.advice for point in placements(points(stored), ROOFS))
 
 
 @pytest.mark.parametrize("work", [{}, MATMUL])

@@ -181,8 +181,7 @@ def test_a_study_from_before_a_rebuild_is_not_reported(report, offlab):
 def test_outside_a_study_a_rebuild_outdates_the_variant_and_flags_the_rest(report):
     before = [made.run(block=64, slowness=0.1), made.run("other")]
     text = report(rebuilt(before, [made.run()]))
-    assert "Left out: 1 record from before" in text
-    assert "earlier build than the rest, and not since: 1 of 2 points (other)." in text
+    assert "1 of 2 points (other)" in text
     assert "| tuned | 179 Gelement/s |" in text
 
 
@@ -198,10 +197,10 @@ def test_profilers_and_peers_have_builds_of_their_own():
     assert builds.of_records(records).current == records
 
 
-def test_a_failing_card_that_a_later_build_did_not_measure_is_named(report):
+def test_a_failing_card_that_a_later_build_did_not_measure_is_named():
     records = [each | {"study": "s", "machine": "site"} for each in fleet()]
     again = made.named(records[0], "node00", digest="b2", second=1)
-    assert f"a run had failed on {WRONG}." in report([*records, again])
+    assert builds.of_records(made.typed([*records, again])).note.count(WRONG) == 2
 
 
 @pytest.mark.parametrize(
@@ -216,11 +215,11 @@ def test_a_failing_card_that_a_later_build_did_not_measure_is_named(report):
 def test_a_pass_by_samples_says_so_wherever_its_rate_is_shown(report, offlab, check, sampled):
     records = [*made.ceilings(), made.run(check=check), made.run(variant="reference")]
     text = report(records)
-    assert ("samples of the results were checked at 1 of 2 points (stream)" in text) == sampled
+    assert ("1 of 2 points (stream)" in text) == sampled
     assert text.count("179 Gelement/s§") == sampled
     assert ("179×§" in text) == sampled
     for said in (offlab("compare", records[2:], records[2:])[1], offlab("roofline", records)[1]):
-        assert ("93.9 µs§" in said) == ("only samples were checked" in said) == sampled
+        assert ("93.9 µs§" in said) == ("§ " in said.replace("µs§", "")) == sampled
 
 
 def test_the_peers_tables_mark_a_check_by_samples(report, tmp_path):

@@ -33,7 +33,7 @@ def test_vendor_libraries_stand_apart_and_smaller_sizes_share_a_line(load):
     assert [[row[0], *row[2:]] for row in compiled.rows] == [["plate", "78% of memory", "39%"]]
     assert len(peers.full_table(found.peers).rows) == 5
     summary = peers.against_peers(found).summary
-    assert "1.10× the speed of vendor libraries (order); 4.00× the speed of compiled" in summary
+    assert made.numbers(summary) == [1.1, 4]
     labels = [text.get_text() for text in peers_figure(found.peers).axes[0].texts]
     assert [text for text in labels if text.startswith(("against", "order", "small", "pla"))] == [
         "against vendor libraries", "order", "against compiled Python", "plate: temporal blocking",

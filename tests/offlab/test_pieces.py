@@ -129,6 +129,6 @@ def test_a_pipeline_is_set_against_the_same_copies_in_turn(tmp_path):
     write(tmp_path / "r.jsonl", made)
     found = results.load([tmp_path])
     assert [point.record.data for point in found.points] == ["copy", "resident"]
-    assert "takes 0.750× the time" in overlap(found).summary
+    assert overlap(found).table.rows[0][-1] == "0.750×"
     assert offlab("report", tmp_path, "--out", tmp_path / "report") == 0
     assert list((tmp_path / "report").rglob("pipelines.png"))

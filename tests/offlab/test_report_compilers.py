@@ -10,7 +10,7 @@ from offlab.records.machines import compiler_name
 from offlab.report import results
 from offlab.report.document import table_markdown
 from offlab.report.findings.compilers import compilers
-from report_records import named, run, write
+from report_records import named, numbers, run, write
 
 CLANG, GCC = "Debian clang version 19.1.7 (3~deb12u1)", "gcc (Debian 12.2.0-14+deb12u1) 12.2.0"
 
@@ -49,7 +49,7 @@ def test_a_later_run_by_another_compiler_replaces_nothing(tmp_path):
     assert [{r.build.compiler for r in each} for each in found.passed.values()] == [{CLANG}, {GCC}]
 
     finding = compilers(found)
-    assert "clang 19 is fastest in 1 and gcc 12 is fastest in 1" in finding.summary
+    assert numbers(finding.summary)[:5] == [2, 19, 1, 12, 1]
     shares = [[cell.rpartition(" ")[2] for cell in row[4:]] for row in finding.table.rows]
     assert shares == [["(1.00×)", "(0.500×)"], ["(0.500×)", "(1.00×)"]]
 

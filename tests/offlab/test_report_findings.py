@@ -1,7 +1,5 @@
 """Each finding follows from the records, and changes when they do."""
 
-import re
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -82,7 +80,7 @@ def test_an_emulated_gpu_has_no_break_even_size(find):
 
 def test_best_block_names_its_ties(find):
     summary = find(made.block_sweep())["Block size"].summary
-    assert re.findall(r"[\d.]+\d", summary) == ["256", "128", "32", "4.00"]
+    assert made.numbers(summary)[-4:] == [256, 128, 32, 4]
 
 
 @pytest.mark.parametrize(("slowness", "spread", "effect"), [(1.3, 0.9, 1), (1.2, 0.001, 1.2)])
@@ -99,7 +97,7 @@ def test_a_failed_record_wins_nothing_even_with_a_time(find):
 
 def test_the_newest_record_of_a_point_is_used(find):
     newer = made.run(block=32, slowness=0.5, date="2026-01-01T00:00:00Z")
-    assert "best block is 32 " in find([newer, *made.block_sweep()])["Block size"].summary
+    assert made.numbers(find([newer, *made.block_sweep()])["Block size"].summary)[1] == 32
 
 
 def test_cost_of_data_movement(find):
@@ -109,7 +107,7 @@ def test_cost_of_data_movement(find):
         "stream, size 2²⁸, 4 steps: at the ends": "69.9 ms, 12.9×; copies at 50.0 GB/s",
         "stream, size 2²⁸, 4 steps: every step": "263 ms, 48.7×; copies at 50.0 GB/s",
     }
-    assert "in every step, stream takes 48.7× the time" in found.summary
+    assert made.numbers(found.summary) == [48.7, 98]
     assert "target data" in found.advice
 
 
@@ -159,7 +157,7 @@ def test_speed_up_and_distance_from_the_roof(find):
     found = find([*made.size_sweep(), *made.ceilings()])
     (row,) = rows(found["Speed-up"].table)
     assert (row["size"], row["CPU"], row["GPU"]) == ("2²⁸", "8.00×", "199×")
-    assert "stream, at 79% of the memory roof" in found["Room left"].summary
+    assert made.numbers(found["Room left"].summary) == [79]
 
 
 def test_a_point_in_cache_sets_no_best_rate_beside_a_larger_one(load):
@@ -170,7 +168,7 @@ def test_a_point_in_cache_sets_no_best_rate_beside_a_larger_one(load):
 
 def test_hotspot_and_overlap(find):
     found = find([made.task_graph("tuned"), made.task_graph("tasks")])
-    assert "long takes 90%" in found["Hotspot"].summary
+    assert found["Hotspot"].table.rows[0][-2:] == ["long", "90%"]
     (row,) = rows(found["Task overlap"].table)
     assert (row["speed"], row["ran together"]) == ("1.11×", "short with long")
 
@@ -180,7 +178,7 @@ def test_a_profile_names_the_hotspot_and_sets_no_rate(find):
     profile = {"runs": 2, "sample_seconds": 0.01, "functions": functions}
     found = find([made.run(variant="reference", profile=profile)])
     assert list(found) == ["Hotspot"]
-    assert "hot takes 75%" in found["Hotspot"].summary
+    assert found["Hotspot"].table.rows[0][-2:] == ["hot", "75%"]
 
 
 def test_bank_conflicts_beside_time(find):

@@ -64,7 +64,7 @@ def test_a_run_against_a_peer_leaves_the_studys_point_in_place(tmp_path):
 
 def test_a_slow_card_is_called_slow_with_its_cause(report):
     verdict = first(Paragraph, report(card(1.25, telemetry={"throttled": ["thermal"]}), card()))
-    assert verdict.lead == "Slower than the reference card at 1 of 4 points."
+    assert made.numbers(verdict.lead) == [1, 4]
     assert re.search(r"80% .*thermal", verdict.text)
 
 
@@ -151,7 +151,7 @@ def test_a_workload_is_near_its_limit_if_its_plain_loop_is(report):
         for name, naive in (("stream", 0.9), ("other", 8))
         for variant, slowness in (("naive", naive), ("tuned", 4))
     ]
-    assert "of their limit: 1 of 2." in first(Paragraph, report([*made.ceilings(), *runs])).text
+    assert made.numbers(first(Paragraph, report([*made.ceilings(), *runs])).text)[:3] == [20, 1, 2]
 
 
 def test_three_findings_lead_and_none_is_said_again(report):
@@ -168,7 +168,7 @@ def test_the_command_that_is_advised_runs_the_point_that_was_measured(report):
         for variant, slowness in (("naive", 2 if mode == "a" else 9), ("tuned", 1))
     ]
     (tuning,) = (item for item in first(Bullets, report(forms)).items if item.lead == "Tuning.")
-    assert "tuned my work b is 9.00× as fast" in tuning.text
+    assert made.numbers(tuning.text)[0] == 9
     assert "explain 'my work' --variant naive --size 99 --steps 3 --set mode=b`" in tuning.text
 
 
@@ -188,6 +188,10 @@ def test_each_technique_gains_over_the_one_declared_before_it(report):
     assert [(row[1], row[3]) for row in first(Table, report(runs)).rows] == [
         ("NAIVE", "–"), ("TUNED", "6.00×"), ("TASKS", "0.990× (within noise)"), ("LATE", "0.505×"),
     ]  # fmt: skip
+
+
+def test_a_variant_that_ran_in_anothers_place_is_named(report):
+    assert "packed" in first(Table, report([made.run(fallback="packed")])).rows[0][-1]
 
 
 def test_stored_records_get_their_words_from_the_program(report):

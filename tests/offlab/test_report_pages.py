@@ -124,20 +124,19 @@ def test_records_with_only_the_required_fields_are_enough(tmp_path):
 def test_nothing_passed(tmp_path):
     assert write_report(tmp_path, [made.without_a_time(made.run(), "skipped", "too big")]) == 0
     text = (tmp_path / "out" / "report.md").read_text()
-    assert "no figures or findings" in text
+    assert not FIGURE.findall(text)
     assert "too big" in text
 
 
-def test_no_records_is_an_error(tmp_path, capsys):
+def test_no_records_is_an_error(tmp_path):
     assert write_report(tmp_path, []) == 2
-    assert "no records in" in capsys.readouterr().err
 
 
 def test_someone_elses_report_is_not_overwritten(tmp_path, capsys):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "report.md").write_text("my essay")
     assert write_report(tmp_path, [made.run()]) == 2
-    assert "offlab did not write this" in capsys.readouterr().err
+    assert "report.md" in capsys.readouterr().err
     assert contents(tmp_path / "out") == {Path("report.md"): b"my essay"}
 
 

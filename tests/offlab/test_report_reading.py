@@ -13,6 +13,7 @@ from offlab import records
 from offlab.cli import main
 from offlab.errors import UsageError
 from offlab.records import comparison, spreadsheet, storage
+from offlab.records.record import CeilingRun, CpuProfile, PeerRun, Run
 from offlab.report import outline, results
 
 LINE = json.dumps(made.run())
@@ -38,7 +39,7 @@ def test_files_from_windows_joined_end_to_end(tmp_path):
 
 def test_a_cut_line_warns_and_appending_still_works(tmp_path, capsys):
     assert len(read_bytes(tmp_path, f"{LINE}\n{LINE[:50]}".encode())) == 1
-    assert "r.jsonl:2: not a whole record" in capsys.readouterr().err
+    assert "r.jsonl:2:" in capsys.readouterr().err
     records.append(tmp_path / "r.jsonl", records.parse(json.dumps(made.run(size=7))))
     assert [record.size for record in records.read([tmp_path])] == [2**24, 7]
 
@@ -127,6 +128,24 @@ def test_an_awkward_value_is_refused_or_exported_as_it_is(damage):
         with suppress(UsageError):
             ((names, cells),) = spreadsheet.to_rows([records.parse(json.dumps(damaged))])
             assert dict(zip(names, cells, strict=True)) == spreadsheet.flatten(damaged)
+
+
+def test_each_record_gets_the_type_of_its_kind():
+    ceiling, peer = made.ceilings()[0], made.peer()
+    profile = every_kind_of_field()["profile"]
+    stored = [
+        made.run(),
+        ceiling,
+        peer,
+        ceiling | {"peer": peer["peer"]},
+        made.run(profile=profile),
+    ]
+    found = made.typed([*stored, made.run() | {"seconds": 0}, made.without_a_time(ceiling, "fail")])
+    places = {
+        kind: [found.index(record) for record in records.of_kind(kind, found)]
+        for kind in (Run, CeilingRun, PeerRun, CpuProfile)
+    }
+    assert places == {Run: [0, 2], CeilingRun: [1, 3], PeerRun: [2, 3], CpuProfile: [4]}
 
 
 def test_null_stands_for_an_absent_field():

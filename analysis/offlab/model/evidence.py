@@ -92,12 +92,13 @@ def _too_narrow(kernel: Kernel) -> Iterator[Fault]:
             "Raise `thread_limit` or `num_threads` to a multiple of 32, such as 128, or drop it.",
         )
     elif teams < SATURATED * units or kernel.fill <= min(LEAST_FILL, kernel.occupancy / 2):
+        trips = f" Its loop has {kernel.trips:,} trips." if kernel.trips else ""
         was_limited = (kernel.trips or 0) > teams * threads
         yield Fault(
             "few_teams",
             kernel.seconds * (1 - min(kernel.fill / kernel.occupancy, teams / units)),
             f"{shape} on {units} multiprocessors: {percent(kernel.fill)} of the threads that the "
-            f"card can hold." + f" Its loop has {kernel.trips or 0:,} trips." * bool(kernel.trips),
+            f"card can hold.{trips}",
             "Drop `num_teams`, or raise it to several for each multiprocessor."
             if was_limited
             else "Share out more iterations: `teams distribute parallel for`, with `collapse` over "
@@ -221,7 +222,8 @@ def what_was_counted(counters: KernelCounters, placed: tuple[str, float] | None)
     if not on_tensor_cores and (flops := sum(counters.flops.values())):
         text += f" and makes {with_prefix(flops / counters.seconds, 'flop/s')}"
     text += f": {percent(placed[1])} of the {placed[0]} roof." if placed else "."
-    text += " The tensor cores' flops are not counted." * on_tensor_cores
+    if on_tensor_cores:
+        text += " The tensor cores' flops are not counted."
     if unit := busiest_unit(counters):
         text += f" On the chip the busiest is {unit[0]}, at {percent(unit[1])}."
     if stall := leading_stall(counters):
@@ -251,7 +253,8 @@ def faults_of_run(kernels: Sequence[Kernel], roofs: Roofs | None) -> str:
             for f in faults(kernel, placed[1] if placed else None)
             if f.seconds > WORTH_SAYING * whole
         ]
-        sentences += [f"In {kernel.function}:"] * bool(found and len(kernels) > 1)
+        if found and len(kernels) > 1:
+            sentences.append(f"In {kernel.function}:")
         sentences += (f"{fault.evidence} {fault.advice}" for fault in found)
     return " ".join(sentences)
 
@@ -260,6 +263,7 @@ def of_run(kernels: Sequence[Kernel], roofs: Roofs | None) -> str:
     """What was counted of a workload's longest kernel, and then the faults of all."""
     sentences = []
     if kernels and (counters := kernels[0].counters):
-        sentences += [f"The longest kernel is {kernels[0].function}."] * (len(kernels) > 1)
+        if len(kernels) > 1:
+            sentences.append(f"The longest kernel is {kernels[0].function}.")
         sentences.append(what_was_counted(counters, under_roof(kernels[0], roofs)))
     return " ".join([*sentences, faults_of_run(kernels, roofs)]).strip()

@@ -30,7 +30,8 @@ BANDS = "Bands span the quartiles of the compute time."
 
 
 def _rate(point: Point) -> str:
-    return quantity(point.rate, point.unit) + point.mark
+    rate, ran = quantity(point.rate, point.unit) + point.mark, point.record.fallback
+    return f"{rate} (ran {ran})" if ran else rate
 
 
 def _ladder_columns(results: Results, ladder: Ladder) -> tuple[list[str], dict[str, list[str]]]:
