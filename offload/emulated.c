@@ -11,7 +11,7 @@
 // Two teams show a mistake between teams; more would only slow the barriers down.
 enum { TEAMS = 2 };
 
-static Device emulated;
+static Device emulated = {.kind = "emulated"}; // `list` asks before it is opened
 
 // The runtime grants a team no more threads than there are cores, unless told so.
 BEFORE_OPENMP static void allow_wide_teams(void) {
