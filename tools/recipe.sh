@@ -23,7 +23,7 @@ copy_into_prefix() {
         case $real/ in
             "$build"/*) copy=libexec/offbench/toolchain${real#"$build"} ;;
             "$root"/*) copy=share/offbench${real#"$root"} ;;
-            *) return ;;
+            *) return 0 ;;
         esac
         mkdir -p "$(dirname "$prefix/$copy")"
         cp -RLT --remove-destination "$real" "$prefix/$copy"

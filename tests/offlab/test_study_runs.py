@@ -242,7 +242,7 @@ def test_following_the_advice_of_compare_decides(build, tmp_path, capsys):
         return " ".join(capsys.readouterr().out.split())
 
     first = compared()
-    assert first.endswith("cannot tell: 2")
+    assert "2 cannot tell" in first
     assert "0 faster, 2 slower" in compared(*re.search(r"--runs \d+", first)[0].split())
     assert sizes_in(tmp_path / "b") == [100] * 5 + [200] * 5 + [10**15]
     assert [r.size for r in records.read([tmp_path / "b"])][-4:] == SIZES[:2] * 2
