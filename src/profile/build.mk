@@ -5,5 +5,5 @@ $(OUT)/offbench: | $(OUT)/libofflab-profile.so
 
 $(OUT)/libofflab-profile.so: $(wildcard src/profile/*.[ch]) $(OUT)/config.mk
 	@$(COMPILER) -O2 -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -fPIC -shared -fvisibility=hidden \
-		$(filter %.c,$^) -ldl -lpthread -o $@
+		$(filter %.c,$^) -ldl -lpthread -lrt -o $@
 endif

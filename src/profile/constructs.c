@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cupti.h"
+#include "host_samples.h"
 #include "kernels.h"
 #include "runtime.h"
 
@@ -103,6 +104,7 @@ static void begin(Construct *construct, Site site, Maps maps, bool nowait) {
         return;
     construct->tally = tally_for((Key){.site = site, .kind = CALL});
     construct->tally->unfinished++;
+    samples_before_construct(construct->tally);
     construct->start = now();
     log_enter(construct->start);
     log_unlock();
@@ -123,6 +125,8 @@ static void end(Construct *construct) {
     tally->host_time += time - construct->start - construct->left_out;
     log_event((Event){log_ref(tally), CALL, construct->start, time, this_thread()});
     log_leave(time);
+    const Site site = construct->site;
+    samples_after_construct(tally, site.code ? site.code : site.source);
     log_unlock();
 }
 

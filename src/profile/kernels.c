@@ -73,14 +73,13 @@ const char *kernel_name(const void *region) {
     return name;
 }
 
-static bool names_environment(const char *symbol, const char *kernel) {
-    const size_t length = strlen(kernel);
-    return strncmp(symbol, kernel, length) == 0 &&
-           strcmp(symbol + length, "_kernel_environment") == 0;
+static bool is_named(const char *symbol, const char *stem, const char *ending) {
+    const size_t length = strlen(stem);
+    return strncmp(symbol, stem, length) == 0 && strcmp(symbol + length, ending) == 0;
 }
 
-// Beside each GPU kernel lies a constant that tells the runtime how to launch it.
-static const char *environment_in(const char *image, const char *kernel) {
+// The contents of the symbol whose name is `stem` and then `ending`, or NULL.
+static const char *symbol_in(const char *image, const char *stem, const char *ending) {
     const Elf64_Ehdr *file = (const Elf64_Ehdr *)image;
     const Elf64_Shdr *sections = (const Elf64_Shdr *)(image + file->e_shoff);
     for (const Elf64_Shdr *table = sections; table < sections + file->e_shnum; table++) {
@@ -89,8 +88,8 @@ static const char *environment_in(const char *image, const char *kernel) {
         const Elf64_Sym *symbols = (const Elf64_Sym *)(image + table->sh_offset);
         const char *names = image + sections[table->sh_link].sh_offset;
         for (size_t s = 0; s < table->sh_size / sizeof *symbols; s++) {
-            if (symbols[s].st_shndx >= file->e_shnum ||
-                !names_environment(names + symbols[s].st_name, kernel))
+            if (symbols[s].st_shndx == SHN_UNDEF || symbols[s].st_shndx >= file->e_shnum ||
+                !is_named(names + symbols[s].st_name, stem, ending))
                 continue;
             const Elf64_Shdr *home = &sections[symbols[s].st_shndx];
             return image + home->sh_offset + (symbols[s].st_value - home->sh_addr);
@@ -99,13 +98,34 @@ static const char *environment_in(const char *image, const char *kernel) {
     return NULL;
 }
 
-int kernel_mode(const void *region) {
-    enum { MODE_BYTE = 2 };
+// The start of the constant that lies beside each GPU kernel, and tells the runtime how to launch
+// it.
+typedef struct {
+    uint8_t unread[2], mode;
+    int32_t bounds[4], reduction_bytes;
+} KernelEnvironment;
+
+// Any -O but -O0 inlines into a kernel the function that clang made of its body, and the runtime's
+// own start. The emulated device's code has no such start.
+static bool is_unoptimised(const char *image, const char *kernel) {
+    return symbol_in(image, "__kmpc_target_init", "") &&
+           (symbol_in(image, kernel, "_omp_outlined") || symbol_in(image, kernel, "_debug__"));
+}
+
+int kernel_describe(const void *region, Traits *traits) {
     const char *name = kernel_name(region);
     for (const Piece *image = images; name && image; image = image->next) {
-        const char *environment = environment_in(image->begin, name);
+        const char *environment = symbol_in(image->begin, name, "_kernel_environment");
+        const char *mode = symbol_in(image->begin, name, "_exec_mode"); // up to LLVM 17
+        KernelEnvironment known = {.mode = mode ? *mode : 0};
         if (environment)
-            return environment[MODE_BYTE];
+            memcpy(&known, environment, sizeof known);
+        if (environment || mode) {
+            *traits = (Traits){.has_mode = true,
+                               .unoptimised = is_unoptimised(image->begin, name),
+                               .reduction_bytes = known.reduction_bytes};
+            return known.mode;
+        }
     }
     return 0;
 }

@@ -19,7 +19,7 @@ typedef int64_t Ref; // an entry's offset in the file; 0 for none
 
 enum { LOG_FORMAT = 496 };
 
-typedef enum { TEXT = 1, DEVICE, TALLY, EVENT, LINK } Tag;
+typedef enum { TEXT = 1, DEVICE, TALLY, EVENT, LINK, TRAITS, SAMPLE } Tag;
 
 typedef struct {
     int64_t format; // LOG_FORMAT
@@ -91,6 +91,24 @@ typedef struct {
     Ref tally, other;
     int64_t in_part; // whether their ranges overlapped without being equal
 } Link;
+
+// What the compiler made of a GPU's kernel.
+typedef struct {
+    Ref tally;
+    int64_t has_mode; // a bare kernel's mode is 0, as is that of a kernel that has none
+    int64_t unoptimised;
+    int64_t reduction_bytes; // of the variables in its teams' reduction clauses
+} Traits;
+
+// The main thread's CPU time at one place in the program's own code, between constructs that
+// repeat.
+typedef struct {
+    Ref module;
+    int64_t offset; // of the instruction after it, as for a call
+    Ref library;    // that it had called, if the time was spent there
+    int64_t time;
+    int64_t gaps; // between two constructs, in which it was met
+} Sample;
 
 int64_t now(void);
 

@@ -1,6 +1,7 @@
 // OMPT, OpenMP's interface for tools: the runtime calls these for each allocation, copy and launch
 // that it really makes. Its few types are declared here, since gcc has no omp-tools.h.
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -14,11 +15,11 @@ enum { ON_PARALLEL_BEGIN = 3, ON_PARALLEL_END = 4, ON_DEVICE_START = 12, ON_DEVI
 enum { ON_TARGET = 33, ON_DATA_OPERATION = 34, ON_LAUNCH = 35 };
 enum { BEGIN = 1, END = 2 };
 enum { ALLOCATE = 1, TO_DEVICE = 2, FROM_DEVICE = 3, DELETE = 4, ASYNCHRONOUS = 16 };
-enum { MOST_DEVICES = 256 };
 
 typedef enum { NO_DEVICE, EMULATED, NVIDIA, OTHER_GPU } Vendor;
 
 static Vendor vendors[MOST_DEVICES];
+static bool is_counting; // the program runs under Nsight Compute
 static _Thread_local int64_t operation_start, fallback_start;
 static _Thread_local Tally *operation;
 
@@ -43,12 +44,18 @@ static void on_device_start(int number, const char *architecture, void *device, 
     const Vendor vendor = strncmp(architecture, "sm_", 3) == 0         ? NVIDIA
                           : strcmp(architecture, "generic-64bit") == 0 ? EMULATED
                                                                        : OTHER_GPU;
-    if (number >= 0 && number < MOST_DEVICES)
-        vendors[number] = vendor;
-    const Card card = vendor == NVIDIA ? driver_current_card() : (Card){0};
-    const char *problem = vendor == NVIDIA      ? cupti_start()
-                          : vendor == OTHER_GPU ? "only NVIDIA's cards have CUPTI"
-                                                : NULL;
+    if (number < 0 || number >= MOST_DEVICES)
+        return;
+    vendors[number] = vendor;
+    is_counting = getenv("OFFLAB_PROFILE_COUNTING");
+    const Card card = vendor == NVIDIA ? driver_current_card(number) : (Card){0};
+    const char *spin = getenv("OFFLAB_SPIN");
+    if (vendor == NVIDIA && spin && strcmp(spin, "1") == 0)
+        driver_spin_in_waits();
+    const char *problem = vendor == OTHER_GPU ? "only NVIDIA's cards have CUPTI"
+                          : vendor != NVIDIA  ? NULL
+                          : is_counting       ? "Nsight Compute has the GPU's clock"
+                                              : cupti_start();
     Header *header = log_lock();
     if (!header)
         return;
@@ -109,14 +116,39 @@ static void widen(Shape *all, Shape one) {
     all->most_trips = MAX(all->most_trips, one.most_trips);
 }
 
+// The first launch may meet cold caches, and where launches differ the largest take the time.
+static bool is_worth_counting(const Tally *launches, Shape asked) {
+    return is_counting && launches && vendor_of(launches->device) == NVIDIA &&
+           (launches->all.count < 2 || asked.most_trips > launches->shape.most_trips * 3 / 2);
+}
+
+// A counted launch is replayed many times before it returns, which is the profiler's time.
+static void end_counted_launch(Construct *construct) {
+    driver_count(construct->device, false);
+    Header *header = log_lock();
+    if (!header)
+        return;
+    const int64_t taken = now() - operation_start;
+    operation->host_time -= taken;
+    header->own += taken;
+    construct->left_out += taken;
+    log_unlock();
+}
+
 static void on_launch(int endpoint, void *target, void *id, unsigned teams) {
-    const Construct *construct = current_construct();
+    static _Thread_local bool is_counted;
+    Construct *construct = current_construct();
     if (!construct)
         return;
     if (endpoint == BEGIN) {
         begin_operation((Key){construct->site, .kind = LAUNCH, .device = construct->device});
+        is_counted = is_worth_counting(operation, construct->asked);
+        if (is_counted)
+            driver_count(construct->device, true);
         return;
     }
+    if (is_counted)
+        end_counted_launch(construct);
     if (!end_operation(0))
         return;
     Shape shape = construct->asked;
@@ -125,7 +157,7 @@ static void on_launch(int endpoint, void *target, void *id, unsigned teams) {
         shape.most_teams = launch.teams;
         shape.most_threads = launch.threads;
         if (!operation->shape.registers || launch.threads > operation->shape.most_threads)
-            driver_describe(launch, &operation->shape);
+            driver_describe(construct->device, launch, &operation->shape);
     }
     widen(&operation->shape, shape);
     log_unlock();
@@ -163,7 +195,8 @@ static Held compare_with_device(int64_t device, const void *host, const void *on
                                 size_t bytes) {
     if (vendor_of(device) == EMULATED)
         return memcmp(host, on_device, bytes) == 0 ? INTACT : OVERWRITTEN;
-    return vendor_of(device) == NVIDIA ? driver_compare(host, on_device, bytes) : NOT_READ_BACK;
+    return vendor_of(device) == NVIDIA ? driver_compare(device, host, on_device, bytes)
+                                       : NOT_READ_BACK;
 }
 
 // An upload that repeats either is needless or resets what a kernel has written. A kernel may write
@@ -276,6 +309,8 @@ static void on_parallel_end(Tally **parallel, void *task, int flags, const void 
 static int initialize(void *(*lookup)(const char *), int host_device, void *data) {
     int (*set_callback)(int event, void *callback) = lookup("ompt_set_callback");
     set_callback(ON_DEVICE_START, on_device_start);
+    if (!getenv("OFFLAB_PROFILE_FOLDER"))
+        return true; // it was loaded only for OFFLAB_SPIN
     set_callback(ON_DEVICE_LOAD, on_device_load);
     set_callback(ON_TARGET, on_target);
     set_callback(ON_DATA_OPERATION, on_data_operation);

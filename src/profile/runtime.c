@@ -9,7 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "log.h"
+#if defined(__x86_64__)
+#define DLOPEN_VERSION "GLIBC_2.2.5"
+#else
+#define DLOPEN_VERSION "GLIBC_2.17"
+#endif
 
 typedef struct {
     const char *prefix, *path;
@@ -30,14 +34,20 @@ __attribute__((noinline)) static const char *loaded(const char *prefix) {
 }
 
 static int holds(struct dl_phdr_info *library, size_t size, void *argument) {
-    Module *found = argument;
-    const uintptr_t offset = found->base - library->dlpi_addr;
-    for (int s = 0; s < library->dlpi_phnum && !found->path; s++) {
+    Module *found = argument, this = {.base = library->dlpi_addr};
+    for (int s = 0; s < library->dlpi_phnum; s++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[s];
-        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz)
-            *found = (Module){library->dlpi_name, library->dlpi_addr};
+        const uintptr_t start = this.base + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && found->base - start < segment->p_memsz)
+            this.path = library->dlpi_name;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+            this.code = start;
+            this.code_bytes = segment->p_memsz;
+        }
     }
-    return found->path != NULL;
+    if (this.path)
+        *found = this;
+    return this.path != NULL;
 }
 
 // dladdr would wait for a thread that is loading a library, which may itself wait for the log.
@@ -45,6 +55,15 @@ Module module_holding(const void *address) {
     Module found = {.base = (uintptr_t)address};
     dl_iterate_phdr(holds, &found);
     return found;
+}
+
+Ref log_module_of(const void *address, int64_t *offset) {
+    char path[PATH_MAX];
+    const Module module = module_holding(address);
+    if (!module.path || !realpath(module.path[0] ? module.path : "/proc/self/exe", path))
+        return 0;
+    *offset = (uintptr_t)address - module.base;
+    return log_text(path);
 }
 
 // By its handle, since a library that Python or a plug-in has opened is not in the global scope.
@@ -59,8 +78,10 @@ void *runtime_function(const char *name) {
 // which it does while this function has nothing on its stack.
 EXPORTED void *dlopen(const char *file, int mode) {
     static void *(*real)(const char *, int);
+    // Nsight Compute takes over dlsym, which then gives its own dlopen, and that calls this one.
     if (!real)
-        real = dlsym(RTLD_NEXT, "dlopen");
+        real = getenv("OFFLAB_PROFILE_COUNTING") ? dlvsym(RTLD_NEXT, "dlopen", DLOPEN_VERSION)
+                                                 : dlsym(RTLD_NEXT, "dlopen");
     const char *libomp = file && strcmp(file, "libomp.so") == 0 ? loaded(file) : NULL;
     return real(libomp ? libomp : file, mode);
 }

@@ -1,6 +1,5 @@
 #include "tallies.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
@@ -23,15 +22,6 @@ static int by_key(const void *first, const void *second) {
     return memcmp(first, second, sizeof(Key));
 }
 
-static void locate_code(Tally *tally, const void *code) {
-    char path[PATH_MAX];
-    const Module module = module_holding(code);
-    if (module.path && realpath(module.path[0] ? module.path : "/proc/self/exe", path)) {
-        tally->module = log_text(path);
-        tally->offset = (uintptr_t)code - module.base;
-    }
-}
-
 static Tally *new_tally(const Key *key) {
     Tally described = {.kind = key->kind,
                        .device = key->device,
@@ -40,11 +30,16 @@ static Tally *new_tally(const Key *key) {
                        .source = log_text(key->site.source),
                        .variable = log_text(key->variable),
                        .kernel = log_text(kernel_name(key->site.region))};
-    locate_code(&described, key->site.code ? key->site.code : key->site.source);
+    described.module =
+        log_module_of(key->site.code ? key->site.code : key->site.source, &described.offset);
+    Traits traits = {0};
     if (key->kind == LAUNCH)
-        described.shape.mode = kernel_mode(key->site.region);
+        described.shape.mode = kernel_describe(key->site.region, &traits);
     Tally *tally = log_append(TALLY, sizeof *tally);
     *tally = described;
+    traits.tally = log_ref(tally);
+    if (traits.has_mode && traits.tally)
+        *(Traits *)log_append(TRAITS, sizeof traits) = traits;
     return tally;
 }
 

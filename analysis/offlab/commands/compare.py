@@ -7,6 +7,9 @@ B, or fails, hangs or is skipped there.
 One run of each side decides a 10% change in a GPU kernel that takes a millisecond. A CPU needs
 five or more, as `offlab run --runs 5` makes them.
 
+A and B may also be two folders of `offlab profile`. Then B is also worse if it copies more bytes,
+fails, or runs a region on the host.
+
   offlab compare before.jsonl after.jsonl
   offlab compare results/main results/branch --fail-on-regression --tolerance 8
 """
@@ -19,6 +22,8 @@ from pathlib import Path
 from offlab import records
 from offlab.commands import _arguments
 from offlab.errors import UsageError
+from offlab.profile import comparison as profiles
+from offlab.profile import comparison_wording
 from offlab.records import Record, builds, noise
 from offlab.records.cards import UNNAMED, card_of
 from offlab.records.comparison import Outcome, Result, compare
@@ -121,8 +126,21 @@ def what_would_decide(undecided: list[Outcome]) -> str:
     )
 
 
+def compare_profiles(args: argparse.Namespace, tolerance: float) -> int:
+    sides = []
+    for path in (args.before, args.after):
+        if not (file := profiles.find(path)):
+            raise UsageError(f"{path}: has no {profiles.FILE}, to compare with the other's")
+        sides.append(profiles.read(file))
+    found = profiles.compare(sides[0], sides[1], tolerance)
+    print(*comparison_wording.paragraphs(found), sep="\n\n")
+    return int(args.fail_on_regression and found.is_regression)
+
+
 def main(args: argparse.Namespace) -> int:
     tolerance = _arguments.tolerance(args)
+    if any(map(profiles.find, (args.before, args.after))):
+        return compare_profiles(args, tolerance)
     with records.in_bulk():
         a, b = (builds.of_records(records.stream([path])) for path in (args.before, args.after))
         outcomes = compare(a.current, b.current, tolerance)

@@ -1,12 +1,14 @@
 """Say where an OpenMP offload program's time goes, and what to change.
 
-PROGRAM is any C or C++ program that clang built with offload; with -gline-tables-only or -g the
-answers are in its own lines and names. Its input, output and exit status pass through. The summary
-goes to stderr, and --out gets report.html, trace.json (for Perfetto) and profile.json.
+PROGRAM is any program that clang or flang built with offload; with -gline-tables-only or -g the
+answers are in its own lines and names. It runs once, unless you give --repeats. Its input, output
+and exit status pass through. The summary goes to stderr, and --out gets report.html, trace.json
+(for Perfetto) and profile.json.
 
 examples:
   offlab profile -- ./app input.dat
-  offlab profile --counters --out after -- ./app input.dat
+  offlab profile --counters -- ./app input.dat      adds the GPU's counters to that profile
+  offlab profile --repeats 5 --out after -- ./app   for `offlab compare before after`
   offlab profile -- mpiexec -n 4 ./app
 """
 
@@ -25,7 +27,7 @@ import msgspec
 from offlab.commands import _arguments, _roofs, _terminal
 from offlab.errors import OfflabError, UsageError, warn
 from offlab.files import numbered_folder, replacing, write_text
-from offlab.profile import gathering, launch, log, page, timeline, wording
+from offlab.profile import gathering, launch, log, page, runs, timeline, wording
 from offlab.profile.places import SourceFolders
 
 LOGS = "offlab-logs"
@@ -35,8 +37,9 @@ OUTPUTS = ("profile.json", "trace.json", "report.html", LOGS)
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     _arguments.add_out(parser, "profile")
-    add("--counters", action="store_true", help="run it a second time, under Nsight Compute")
-    add("--timing-only", action="store_true", help="do not read the copies to find repeats")
+    add("--counters", action="store_true", help="run it under Nsight Compute, to see into kernels")
+    add("--repeats", type=_arguments.count, metavar="N", help="time N runs; --counters adds one")
+    add("--timing-only", action="store_true", help="look neither at the copies nor at host code")
     _roofs.add_ceilings(parser)
     add("--source", type=Path, action="append", default=[], metavar="DIR", help="holds its sources")
     add("--from", dest="logs", type=Path, metavar="LOGS", help=f"run nothing; read DIR/{LOGS}")
@@ -91,7 +94,7 @@ def write_outputs(folder: Path, out: Path, args: argparse.Namespace) -> None:
         timeline.write_trace(file, logs, spans)
     modules = {Path(t.module) for each in logs for t in each.tallies.values() if t.module}
     near_programs = [parent for module in sorted(modules) for parent in module.parents]
-    folders = SourceFolders(args.source, [Path(gathering.read_run(folder).folder), *near_programs])
+    folders = SourceFolders(args.source, [Path(runs.read_run(folder).folder), *near_programs])
     write_text(out / "report.html", page.page(profile, spans, folders))
     tell(f"Wrote {out / 'report.html'}, trace.json and profile.json")
 
@@ -107,12 +110,22 @@ def end_as(status: int) -> int:
     return status if status >= 0 else 128 - status
 
 
+def gather(command: list[str], folder: Path, earlier: Path, args: argparse.Namespace) -> int:
+    """Returns the program's status."""
+    how = {"timing_only": args.timing_only, "counters": args.counters}
+    if args.repeats:
+        return runs.repeatedly(command, folder, args.repeats, **how)
+    adds = args.counters and runs.is_timed_run_of(command, earlier)
+    status = runs.add_counters(command, earlier, folder) if adds else None
+    return runs.once(command, folder, **how) if status is None else status
+
+
 def main(args: argparse.Namespace) -> int:
     command = args.words[args.words[:1] == ["--"] :]
     if bool(command) == bool(args.logs):
         raise UsageError("give a program, as in `offlab profile -- ./app`, or else --from")
     if args.logs:
-        gathering.read_run(args.logs)
+        runs.read_run(args.logs)
         _terminal.prepare_folder(args.out)
         write_outputs(args.logs, args.out, args)
         return 0
@@ -122,7 +135,7 @@ def main(args: argparse.Namespace) -> int:
     out = args.out / f"rank-{rank}" if (rank := launch.own_rank()) else args.out
     _terminal.prepare_folder(out)
     folder = Path(tempfile.mkdtemp(prefix=f"{LOGS}-", dir=out))
-    status = gathering.gather(command, folder, counters=args.counters, timing_only=args.timing_only)
+    status = gather(command, folder, out / LOGS, args)
     try:
         write_outputs(folder, out, args)
         folder.rename(out / LOGS)

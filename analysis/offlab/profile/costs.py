@@ -80,6 +80,15 @@ class Costs:
         parts = self.beside(call, Kind.LAUNCH, Kind.ALLOCATION, *COPIES)
         return max(self.of(call) - sum(map(self.of, parts)), 0)
 
+    def calls(self, operation: Tally) -> int:
+        return int(sum(each.count for each in self.beside(operation, Kind.CALL)) or operation.count)
+
+    def share_of_overhead(self, operation: Tally) -> float:
+        """By the number of operations, with each launch as one."""
+        every = self.beside(operation, Kind.LAUNCH, Kind.ALLOCATION, *COPIES)
+        share = operation.count / (sum(each.count for each in every) or 1)
+        return float(share * sum(map(self.overhead, self.beside(operation, Kind.CALL))))
+
     def total(self, *kinds: Kind) -> float:
         return sum(self.of(tally) for tally in self.log.tallies.values() if tally.kind in kinds)
 

@@ -4,6 +4,7 @@ The profiler sees copies. It sees neither the host's reads, nor a write to a dev
 freed without a download. So the advice says what must hold of those.
 """
 
+import math
 from collections.abc import Iterable
 
 from offlab.profile.arrays import Array, Mapping
@@ -36,13 +37,16 @@ def _map_type(array: Array) -> str:
 
 
 def _clauses(arrays: list[Array], at: Operations) -> str:
-    """In the names of the function that `at` is in, where the array has one there."""
-    clauses = []
+    """In the names of `at`'s function, where an array has one there; a struct before its members."""
+    sections: dict[str, list[str]] = {}
     for array in arrays:
         near = [each for each in array.operations if each.function == at.function]
-        sections = {each.variable: each.section or "…" for each in near or array.operations}
-        clauses.append(f"map({_map_type(array)}: {', '.join(sections.values())})")
-    return " ".join(sorted(clauses, key=len))  # a struct before its members
+        written = {each.variable: each.section or "…" for each in near or array.operations}
+        sections.setdefault(_map_type(array), []).extend(written.values())
+    clauses = (
+        f"map({kind}: {', '.join(sorted(found, key=len))})" for kind, found in sections.items()
+    )
+    return " ".join(sorted(clauses, key=lambda clause: ("." in clause or "->" in clause, clause)))
 
 
 def _obstacle(arrays: list[Array]) -> str | None:
@@ -60,6 +64,9 @@ def _obstacle(arrays: list[Array]) -> str | None:
 
 def _conditions(array: Array, at: Operations) -> list[str]:
     operations, said = array.operations, []
+    name = next(
+        (each for each in operations if each.function == at.function), operations[0]
+    ).variable
     discarding = [each.place for each in array.mappings if each.allocation and not each.download]
     if discarding and (array.uploads or array.downloads):
         names = listed(f"`{each.variable}`" for each in discarding)
@@ -73,28 +80,48 @@ def _conditions(array: Array, at: Operations) -> list[str]:
         said.append(f"The host changed `{changed[0].variable}` before {_places(changed)}.")
     largest = {each.variable: each.bytes / each.count for each in operations}
     if sum(getattr(each, "distinct_bytes", 0) for each in operations) > sum(largest.values()):
-        said.append(f"`{at.variable}` stands for several pieces of memory in turn: map each.")
+        said.append(f"`{name}` stands for several pieces of memory in turn: map each.")
     return said
 
 
-def keep_on_device(array: Array, at: Operations) -> str:
-    arrays = array.same_struct
+def can_keep(array: Array) -> bool:
+    return not _obstacle(array.same_struct)
+
+
+def keep_on_device(wanted: list[Array], at: Operations) -> str:
+    """One directive for all of them, in the names of the function that `at` is in."""
+    arrays = list({id(each): each for array in wanted for each in array.same_struct}.values())
     if obstacle := _obstacle(arrays):
         return NO_DIRECTIVE.format(obstacle)
     operations = [each for member in arrays for each in member.operations]
     device = f" device({at.devices[0]})" if any(at.devices) else ""
+    it, its = ("it", "its") if len(wanted) == 1 else ("them", "their")
+    one = "it" if len(wanted) == 1 else "one"
     said = [
-        f"Keep it on the device: put `#pragma omp target data {_clauses(arrays, at)}{device}` "
-        f"around its uses at {_places(operations)}, outside any loop."
+        f"Keep {it} on the device: put `#pragma omp target data {_clauses(arrays, at)}{device}` "
+        f"around {its} uses at {_places(operations)}, outside any loop."
     ]
     if any(member.downloads for member in arrays):
         said.append(
-            "Between those uses, add `target update from` before the host reads or changes it, "
-            "and `target update to` after the host changes it."
+            f"Between those uses, add `target update from` before the host reads or changes {one}, "
+            f"and `target update to` after the host changes {one}."
         )
     elif any(isinstance(each, Transfer) for each in operations):
-        said.append("Between those uses, add `target update to` after the host changes it.")
+        said.append(f"Between those uses, add `target update to` after the host changes {one}.")
     return " ".join(said + [text for member in arrays for text in _conditions(member, at)])
+
+
+def keep_freed_memory(largest: float) -> str:
+    threshold = 2 ** math.ceil(math.log2(largest) + 1)
+    return (
+        f"With no edit, `LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD={threshold}` makes the runtime keep "
+        "freed memory of that size for its next use. The program then holds more of the device's "
+        "memory."
+    )
+
+
+def is_cured_by_keeping(array: Array, mapping: Mapping, upload: Transfer) -> bool:
+    return bool(not upload.overwritten and mapping.allocation and array.is_allocated_again)
 
 
 def for_upload(array: Array, mapping: Mapping, upload: Transfer) -> str:
@@ -105,8 +132,8 @@ def for_upload(array: Array, mapping: Mapping, upload: Transfer) -> str:
     )
     if upload.overwritten:
         return f"The upload undoes what a region wrote. To spare it, {reset}"
-    if mapping.allocation and array.is_allocated_again:
-        return keep_on_device(array, upload)
+    if is_cured_by_keeping(array, mapping, upload):
+        return keep_on_device([array], upload)
     advice = "Make this copy once, and again only when the host has changed it."
     if upload.returned.count:
         advice += " The download can go too, unless the host or another upload uses its values."

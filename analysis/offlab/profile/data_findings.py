@@ -1,16 +1,18 @@
 """Transfers and allocations that the program could do without, and what they took."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from offlab.profile import data_advice
-from offlab.profile.arrays import Array, Mapping, arrays_of
+from offlab.profile import data_advice, fortran
+from offlab.profile.arrays import Array, Mapping, arrays_of, connected
 from offlab.profile.pinning import Pinning
 from offlab.profile.places import ROUTINE
 from offlab.profile.schema import Finding, Located, Operations, Profile, Repeat, Transfer
 from offlab.records.selection import group
-from offlab.words import counted, with_prefix
+from offlab.words import counted, listed, with_prefix
 
 LOOP = 3  # allocations made again, from which they are a loop's
+MOST_TOLD = 4  # parts of a finding, whose evidence it gives in full
 LEAST_PINNED_COPY = 2**20  # a smaller copy's time is mostly latency, which pinning leaves
 
 
@@ -71,11 +73,20 @@ def _repeated_allocation(array: Array, at: Operations) -> Finding:
     if at.variable == ROUTINE:
         advice = "Call `omp_target_alloc` once, before the loop, and use the memory again."
     else:
-        advice = data_advice.keep_on_device(array, at)
+        advice = data_advice.keep_on_device([array], at)
     return _finding("repeated_allocation", at, at.repeated.seconds, evidence, advice)
 
 
-def _of_mapping(array: Array, mapping: Mapping, worth_saying: float) -> Iterator[Finding]:
+class Found(NamedTuple):
+    finding: Finding
+    array: Array
+    at: Operations
+    keeps: bool = False  # its cure is a `target data` directive
+
+
+def _of_mapping(
+    array: Array, mapping: Mapping, worth_saying: float, pooled: int
+) -> Iterator[Found]:
     """Keeping a variable on the device also saves allocating it, so its finding counts that."""
     up, down, allocation = mapping.upload, mapping.download, mapping.allocation
     found = []
@@ -85,19 +96,62 @@ def _of_mapping(array: Array, mapping: Mapping, worth_saying: float) -> Iterator
             found.append(_repeated_upload(array, mapping, up, each * up.repeated.count))
         if up.returned.count:
             found.append(_round_trip(array, mapping, up, each * up.returned.count))
-    yield from found
+        keeps = data_advice.is_cured_by_keeping(array, mapping, up) and data_advice.can_keep(array)
+        yield from (Found(finding, array, up, keeps) for finding in found)
     if down and down.repeated.seconds > worth_saying and not (up and up.repeated.count):
-        yield _unchanged_download(mapping, down)
+        yield Found(_unchanged_download(mapping, down), array, down)
     if allocation and allocation.repeated.count >= LOOP:
+        is_cheap = _size(allocation) <= pooled and allocation.repeated.seconds < worth_saying
         finding = _repeated_allocation(array, allocation)
         finding.part_of = found[0].kind if found else None
-        yield finding
+        if found or not is_cheap:
+            yield Found(finding, array, allocation)
 
 
-def needless(profile: Profile, worth_saying: float) -> Iterator[Finding]:
-    for array in arrays_of(profile):
-        for mapping in array.mappings:
-            yield from _of_mapping(array, mapping, worth_saying)
+def _size(allocation: Operations) -> float:
+    return allocation.bytes / allocation.count
+
+
+def _merge(members: list[Found], advice: str) -> None:
+    """The largest becomes the finding for all, and the others its parts."""
+    head, *rest = sorted((each.finding for each in members), key=lambda f: -f.seconds_saved)
+    head.advice = advice
+    head.evidence = " ".join(each.evidence for each in (head, *rest[: MOST_TOLD - 1]))
+    if untold := rest[MOST_TOLD - 1 :]:
+        head.evidence += f" So it was for {listed(f'`{each.variable}`' for each in untold)}."
+    for part in rest:
+        head.seconds_saved += part.seconds_saved
+        part.part_of, part.advice = head.kind, advice
+
+
+def _merge_directives(found: list[Found]) -> None:
+    """Those for arrays that one construct maps, in one function and on one device."""
+    keeping = [each for each in found if each.keeps]
+    scope = {id(e): (e.at.file, e.at.function, *e.at.devices) for e in keeping}
+    sets = connected(((scope[id(e)], id(e.array)), (scope[id(e)], e.at.line)) for e in keeping)
+    for members in group(keeping, lambda e: sets[scope[id(e)], id(e.array)]).values():
+        arrays = list({id(each.array): each.array for each in members}.values())
+        _merge(members, data_advice.keep_on_device(arrays, members[0].at))
+
+
+def _merge_allocations(found: list[Found], pooled: int) -> None:
+    alone = [e for e in found if e.finding.kind == "repeated_allocation" and not e.finding.part_of]
+    if members := [each for each in alone if _size(each.at) > pooled]:
+        advice = data_advice.keep_freed_memory(max(_size(each.at) for each in members))
+        _merge(members, f"{advice} {members[0].finding.advice}" if len(members) == 1 else advice)
+
+
+def needless(profile: Profile, worth_saying: float, pooled: int) -> list[Finding]:
+    """The runtime keeps allocations of up to `pooled` bytes for reuse."""
+    found = [
+        each
+        for array in arrays_of(profile)
+        for mapping in array.mappings
+        for each in _of_mapping(array, mapping, worth_saying, pooled)
+    ]
+    _merge_directives(found)
+    _merge_allocations(found, pooled)
+    return [each.finding for each in found]
 
 
 def _needed_share(transfer: Transfer, profile: Profile) -> float:
@@ -111,11 +165,12 @@ def _needed_share(transfer: Transfer, profile: Profile) -> float:
 
 def worth_pinning(profile: Profile) -> list[Transfer]:
     """Pinning memory takes longer than one copy of it, so only memory that is used again pays."""
+    large = [t for t in profile.transfers if t.pageable_bytes >= LEAST_PINNED_COPY * t.count]
     return [
         each
-        for each in profile.transfers
-        if each.pageable_bytes >= LEAST_PINNED_COPY * each.count
-        and each.bytes * _needed_share(each, profile) > 2 * each.distinct_bytes
+        for copies in group(large, lambda each: each.variable).values()
+        if sum(t.bytes * _needed_share(t, profile) - 2 * t.distinct_bytes for t in copies) > 0
+        for each in copies
     ]
 
 
@@ -127,7 +182,7 @@ def pageable(profile: Profile, pinning: Pinning) -> Iterator[Finding]:
         pinned = sum(t.pageable_bytes * s * t.bytes / pinning.rates[t.direction] for t, s in shares)
         distinct = sum(each.distinct_bytes for each in profile.transfers if each.variable == name)
         cost = distinct * pinning.seconds_a_byte
-        if taken <= pinned + cost:
+        if not size or taken <= pinned + cost:
             continue
         evidence = (
             f"{with_prefix(size, 'B')} of `{name}` crossed at {with_prefix(size / taken, 'B/s')}, "
@@ -138,4 +193,6 @@ def pageable(profile: Profile, pinning: Pinning) -> Iterator[Finding]:
             "Allocate it once with `omp_alloc(bytes, llvm_omp_target_host_mem_alloc)`, and free "
             "it with `omp_free`."
         )
+        if fortran.is_fortran(copies[0].file):
+            advice = "No directive is known here that pins a Fortran array."
         yield _finding("pageable_copy", copies[0], taken - pinned - cost, evidence, advice)

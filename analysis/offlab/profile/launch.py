@@ -49,11 +49,14 @@ def _before(first: object, variable: str) -> str:
     return ":".join(filter(None, [str(first), os.environ.get(variable)]))
 
 
-def environment(logs: Path, *, timing_only: bool) -> dict[str, str]:
+def environment(logs: Path, *, timing_only: bool, counting: bool = False) -> dict[str, str]:
+    """`counting` is for a run under Nsight Compute."""
     library = find_library()
     added = {"OFFLAB_PROFILE_FOLDER": str(logs.resolve()), "OMP_TOOL": "enabled"}
     if timing_only:
         added["OFFLAB_PROFILE_TIMING_ONLY"] = "1"
+    if counting:
+        added["OFFLAB_PROFILE_COUNTING"] = "1"
     if " " in str(library):  # LD_PRELOAD is split at spaces, and the library path is not
         added["LD_LIBRARY_PATH"] = _before(library.parent, "LD_LIBRARY_PATH")
     added["LD_PRELOAD"] = _before(library.name if " " in str(library) else library, "LD_PRELOAD")

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from offlab.errors import UsageError
+from offlab.profile import fortran
 
 NANOSECOND = 1e-9
 LOG_FORMAT = 496
-TEXT, DEVICE, TALLY, EVENT, LINK = 1, 2, 3, 4, 5
+TEXT, DEVICE, TALLY, EVENT, LINK, TRAITS, SAMPLE = range(1, 8)
 INTACT, OVERWRITTEN, FREED = 1, 2, 3
 LABEL = struct.Struct("=2q")
 
@@ -43,9 +44,11 @@ Tally = namedtuple(
     "resident_teams",
 )
 Link = namedtuple("Link", "tally other in_part")
+Traits = namedtuple("Traits", "tally has_mode unoptimised reduction_bytes")
+Sample = namedtuple("Sample", "module offset library time gaps")
 TEXTS = {
     *("host", "program", "rank", "no_device_clock", "architecture", "name"),
-    *("source", "kernel", "module", "variable"),
+    *("source", "kernel", "module", "variable", "library"),
 }
 
 
@@ -81,6 +84,8 @@ class Log:
     devices: dict[int, Device]
     tallies: dict[int, Tally]  # by their offset
     links: Sequence[Link] = ()
+    traits: Sequence[Traits] = ()
+    samples: Sequence[Sample] = ()
 
     def events(self) -> Iterator[Event]:
         """Read again when they are wanted, so that those of many ranks are not held at once."""
@@ -117,12 +122,15 @@ def _read(path: Path) -> Log | None:
         words = zip(kind._fields, _words(content, offset, len(kind._fields)), strict=True)
         return kind(*(texts.get(word) if name in TEXTS else word for name, word in words))
 
-    links = [entry(Link, offset) for tag, offset, _ in entries if tag == LINK]
-    devices = [entry(Device, offset) for tag, offset, _ in entries if tag == DEVICE]
+    def every(kind: Any, wanted: int) -> list[Any]:
+        return [entry(kind, offset) for tag, offset, _ in entries if tag == wanted]
+
+    devices = {device.number: device for device in every(Device, DEVICE)}
     tallies = {offset: entry(Tally, offset) for tag, offset, _ in entries if tag == TALLY}
     return Log(
-        path, entry(Header, 0), {device.number: device for device in devices}, tallies, links
-    )
+        path, entry(Header, 0), devices, fortran.as_clang_writes(tallies),
+        every(Link, LINK), every(Traits, TRAITS), every(Sample, SAMPLE),
+    )  # fmt: skip
 
 
 def read(folder: Path) -> list[Log]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from offlab.profile.log import Kind, Log, count_begun, loaded_libraries
 from offlab.profile.places import place_of
+from offlab.profile.runs import Run
 from offlab.profile.schema import Profile
 from offlab.words import counted, duration, listed, place_text
 
@@ -104,7 +105,19 @@ def _gaps(profile: Profile, logs: list[Log], libraries: set[str]) -> Iterator[st
         yield f"The timeline ends after {duration(min(ends) * 1e-9)}; the totals cover all."
 
 
-def notes(profile: Profile, logs: list[Log], folder: Path) -> list[str]:
+def _of_run(run: Run) -> Iterator[str]:
+    if run.timing_only:
+        yield "With --timing-only, neither copies that repeat nor slow host functions are found."
+    if run.failed_repeat is not None:
+        yield f"A later run ended with status {run.failed_repeat}, and is not among the samples."
+    if run.was_counted:
+        yield (
+            "For exact times, profile it without --counters, and then again with it: that adds the "
+            "counters to the earlier profile."
+        )
+
+
+def notes(profile: Profile, logs: list[Log], folder: Path, run: Run) -> list[str]:
     libraries, found = loaded_libraries(folder), list(_ending(profile, logs))
     if unlogged := count_begun(folder) - len(logs):
         found.append(
@@ -113,7 +126,7 @@ def notes(profile: Profile, logs: list[Log], folder: Path) -> list[str]:
         )
     if not logs:
         return found if unlogged else [why_empty(libraries, profile.status), *found]
-    found += _gaps(profile, logs, libraries)
+    found += (*_gaps(profile, logs, libraries), *_of_run(run))
     if sum(profile.time.values()) > 1.02 * profile.seconds:
         found.append("Kernels and copies overlapped, so the parts add up to more than the whole.")
     if len(logs) > 1:

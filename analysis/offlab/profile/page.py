@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from offlab import installation
 from offlab.profile import timeline_view, wording
 from offlab.profile.places import SourceFolders, source_lines
 from offlab.profile.schema import Profile
@@ -100,14 +101,18 @@ def _overview(profile: Profile) -> Iterator[Page]:
 
 def _findings(profile: Profile, sources: dict[str, Source]) -> Iterator[Page]:
     findings = wording.shown_findings(profile)
-    if profile.regions and not findings:
-        yield Paragraph("No findings.")
     for number, finding in enumerate(findings, 1):
         yield Heading(3, f"{number}. {wording.finding_title(finding, profile)}")
         yield from (Paragraph(text, has_code=True) for text in (finding.evidence, finding.advice))
         if (source := sources.get(finding.file or "")) and source.lines:
             link = element("a", "Show the source", href=f"#{source.anchor}-{finding.line}")
             yield Html(element("p", link))
+        if finding.example and finding.example_source:
+            cure = (installation.SOURCE / finding.example_source).resolve().as_uri()
+            link = element("a", finding.example_source, href=cure)
+            yield Paragraph(wording.example_text(finding) or "", has_code=True)
+            yield Html(element("p", link))
+    yield from map(Paragraph, wording.closing(profile))
 
 
 def _regions(profile: Profile) -> Iterator[Page]:

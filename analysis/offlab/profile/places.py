@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from offlab.profile import fortran
 from offlab.profile.log import Tally
 from offlab.program import run_tool
 
@@ -15,6 +16,7 @@ LOCATION = re.compile(r";(.*);([^;]*);(\d+);\d+;;", re.DOTALL)
 KERNEL = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.*)_l(\d+)(?:_\d+)?")
 INODE = re.compile(r"__omp_offloading_[0-9a-f]+_([0-9a-f]+)_")  # of the kernel's source file
 SECTION = re.compile(r"(\[[^\[\]]*(\[[^\[\]]*\][^\[\]]*)*:.*)$")
+OUTLINED = re.compile(r"\.omp_outlined.*")  # the body of a parallel loop on the host
 UNNAMED = "(the runtime's own)"
 ROUTINE = "(omp_target routine)"
 
@@ -29,20 +31,32 @@ class Place(NamedTuple):
 def _demangled(name: str) -> str:
     if name.startswith("_Z") and shutil.which("c++filt"):
         return run_tool(["c++filt", "--no-params", name]).stdout.strip() or name
-    return name
+    return fortran.demangled(name)
+
+
+def _first_own_frame(lines: list[str], module: str) -> Place:
+    """`lines` are addr2line's: a function and its place for each frame, the innermost first."""
+    frames = list(zip(lines[::2], lines[1::2], strict=False))
+    function, where = next((f for f in frames if "/include/" not in f[1]), frames[-1])
+    name = module if function == "??" else _demangled(OUTLINED.sub("", function))
+    known = re.match(r"(.+):([1-9]\d*)\b", where)
+    return Place(known[1], int(known[2]), name) if known else Place(None, None, name)
+
+
+def places_of_code(module: str, offsets: Sequence[int]) -> list[Place]:
+    """A call's return address, less one, lies in the call."""
+    if not shutil.which("addr2line"):
+        return [Place(None, None, Path(module).name)] * len(offsets)
+    command = ["addr2line", "-a", "-f", "-i", "-e", module, *(hex(at - 1) for at in offsets)]
+    answers = re.split(r"^0x[0-9a-f]+\n", run_tool(command).stdout, flags=re.MULTILINE)[1:]
+    places = [_first_own_frame(answer.splitlines(), Path(module).name) for answer in answers]
+    return places or [Place(None, None, Path(module).name)] * len(offsets)
 
 
 @cache
-def _place_of_code(module: str, offset: int) -> Place:
-    """A call's return address, less one, lies in the call."""
-    function, where = "??", ""
-    if shutil.which("addr2line"):
-        answer = run_tool(["addr2line", "-f", "-e", module, hex(offset - 1)]).stdout
-        function, _, where = answer.partition("\n")
-    name = Path(module).name if function in ("??", "") else _demangled(function)
-    if known := re.match(r"(.+):([1-9]\d*)\b", where):
-        return Place(known[1], int(known[2]), name)
-    return Place(None, None, f"{name} at {offset:#x}")
+def _place_of_call(module: str, offset: int) -> Place:
+    (place,) = places_of_code(module, [offset])
+    return place if place.line else place._replace(function=f"{place.function} at {offset:#x}")
 
 
 def place_of(tally: Tally) -> Place:
@@ -50,7 +64,7 @@ def place_of(tally: Tally) -> Place:
         return Place(known[1], int(known[3]) or None, _demangled(known[2]))
     if tally.kernel and (named := KERNEL.fullmatch(tally.kernel)):
         return Place(None, int(named[2]), _demangled(named[1]))
-    return _place_of_code(tally.module, tally.offset) if tally.module else Place(None, None, None)
+    return _place_of_call(tally.module, tally.offset) if tally.module else Place(None, None, None)
 
 
 def section_of(tally: Tally) -> str | None:

@@ -17,7 +17,7 @@ def counted_roofline_figure(profile: Profile) -> Figure:
         for name, value in profile.ceilings.items()
     }
     memory, peaks = roofs.pop("memory", None), sorted(roofs.values(), key=lambda roof: roof.value)
-    intensities = [point.flop_rate / point.byte_rate for point in points]
+    intensities = [point.flop_rate / (point.byte_rate or 1) for point in points]
     roofline.set_limits(axes, intensities, [point.flop_rate for point in points], peaks, memory)
     roofline.draw_roofs(axes, peaks, memory)
     for index, (point, intensity) in enumerate(zip(points, intensities, strict=True)):

@@ -5,6 +5,7 @@ from msgspec import Struct
 from offlab.records.kernels import Kernel
 
 SCHEMA = 1
+OFFLOADING = "kernels", "copies", "allocation", "runtime", "fallback"  # parts of the time
 
 
 class Located(Struct, kw_only=True):
@@ -33,6 +34,8 @@ class Operations(Located, kw_only=True):
     devices: list[int] = []
     array: int | None = None  # the same number at every place that used the same host memory
     overlaps: bool = False  # whether a section met another of a different extent
+    calls: int = 0  # of the construct or the routine that made them
+    overhead_seconds: float = 0  # their share of what the construct took beyond its operations
 
 
 class Transfer(Operations, kw_only=True):
@@ -52,6 +55,16 @@ class Finding(Located, kw_only=True):
     evidence: str
     advice: str
     part_of: str | None = None  # the kind of the finding whose saving includes this one's
+    example: str | None = None  # a command that runs our variants without and with the cure
+    example_source: str | None = None  # in offbench's source
+
+
+class HostFunction(Located, kw_only=True):
+    """The main thread's time in it between the constructs of a loop. The line is its hottest."""
+
+    seconds: float
+    gaps: int  # between constructs, in at least this many of which it ran
+    libraries: dict[str, float] = {}  # the part of that time in each that it called
 
 
 class Process(Struct):
@@ -68,7 +81,7 @@ class Roofline(Struct):
 
     region: int  # its index
     flop_rate: float
-    byte_rate: float
+    byte_rate: float | None
     roof: str
     share: float
 
@@ -82,9 +95,16 @@ class Profile(Struct, kw_only=True):
     regions: list[Kernel]
     transfers: list[Transfer]
     allocations: list[Operations]
+    host_functions: list[HostFunction] = []
     findings: list[Finding] = []
+    unexplained: list[str] = []  # on the main regions that have no finding, and may be slow
     roofline: list[Roofline] = []
     ceilings: dict[str, float] = {}
     processes: list[Process]
     devices: list[str]
     notes: list[str] = []
+    samples: list[dict[str, float]] = []  # `time` in each run, where there were several
+
+    @property
+    def offloading_seconds(self) -> float:
+        return sum(self.time.get(part, 0) for part in OFFLOADING)

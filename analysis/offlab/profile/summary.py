@@ -8,13 +8,14 @@ import msgspec
 
 from offlab.profile.arrays import connected
 from offlab.profile.costs import Costs
+from offlab.profile.host_code import host_functions
 from offlab.profile.log import INTACT, OVERWRITTEN, Kind, Log, Tally
 from offlab.profile.places import place_of, section_of, variable_of
 from offlab.profile.schema import Operations, Process, Profile, Repeat, Transfer
 from offlab.records.kernels import Kernel
 from offlab.records.selection import group
 
-MODES = {1: "generic", 2: "SPMD", 3: "generic made SPMD"}
+MODES = {1: "generic", 2: "SPMD", 3: "generic made SPMD", 6: "SPMD without a loop"}
 
 
 class Costed(NamedTuple):
@@ -73,13 +74,19 @@ def _region(members: list[Costed]) -> Kernel:
         trips=shape.trips or None,
         fewest_teams=min(each.fewest_teams for each in tallies) or None,
     )
-    card = widest.costs.log.devices.get(shape.device)
-    if shape.registers and card and card.threads_each:
+    log = widest.costs.log
+    if traits := next((each for each in log.traits if log.tallies.get(each.tally) is shape), None):
+        region.mode = region.mode or ("bare" if shape.mode == 0 else None)
+        region.unoptimised, region.reduces = bool(traits.unoptimised), traits.reduction_bytes > 0
+    card = None if on_host else log.devices.get(shape.device)
+    region.architecture = card.architecture if card else None
+    if card and card.threads_each:
         region.card, region.multiprocessors = card.name, card.multiprocessors
+    if shape.registers and card and card.threads_each:
         region.registers, region.thread_limit = shape.registers, shape.thread_limit
         region.local_bytes, region.shared_bytes = shape.local_bytes, shape.shared_bytes
         whole_warps = -(-shape.threads // 32) * 32
-        region.occupancy = shape.resident_teams * whole_warps / card.threads_each
+        region.occupancy = shape.resident_teams * whole_warps / card.threads_each or None
         region.fill = shape.teams * shape.threads / (card.multiprocessors * card.threads_each)
     return region
 
@@ -140,6 +147,8 @@ def _operations(members: list[Costed], arrays: Arrays) -> Operations:
         devices=sorted({each.tally.device for each in members}),
         array=arrays.numbers[first.name],
         overlaps=first.name in arrays.overlapping,
+        calls=sum(each.costs.calls(each.tally) for each in members),
+        overhead_seconds=sum(each.costs.share_of_overhead(each.tally) for each in members),
     )
 
 
@@ -196,6 +205,7 @@ def summarise(logs: list[Log], command: list[str], status: int | None) -> Profil
         regions=sorted(map(_region, launches.values()), key=lambda each: -each.seconds),
         transfers=sorted(transfers, key=lambda each: -each.seconds),
         allocations=sorted(allocated, key=lambda each: -each.seconds),
+        host_functions=host_functions(logs),
         processes=[
             Process(h.program, h.host, h.pid, h.rank, log.seconds, bool(h.finished))
             for log in logs

@@ -58,7 +58,7 @@ def _shape(region: Kernel) -> str:
     return f"≤{teams} × {threads}" if varied else f"{teams} × {threads}"
 
 
-def _bytes(size: int | None) -> str:
+def bytes_text(size: int | None) -> str:
     return NOTHING if size is None else quantity(size, "B") if size > 999 else f"{size} B"
 
 
@@ -74,8 +74,8 @@ def regions_table(regions: Iterable[Kernel]) -> Table:
             _shape(region),
             "on the host" if region.on_host else region.mode or NOTHING,
             str(region.registers or NOTHING),
-            _bytes(region.local_bytes),
-            _bytes(region.shared_bytes),
+            bytes_text(region.local_bytes),
+            bytes_text(region.shared_bytes),
             percent(region.occupancy),
         ]
         for region in regions
@@ -87,7 +87,7 @@ def variables_table(profile: Profile) -> Table:
     def crossed(copies: list[Transfer], direction: str) -> str:
         these = [each for each in copies if each.direction == direction]
         count, size = sum(each.count for each in these), sum(each.bytes for each in these)
-        return f"{_bytes(size)} in {count:,}" if these else NOTHING
+        return f"{bytes_text(size)} in {count:,}" if these else NOTHING
 
     def row(members: list[Transfer], allocations: int, seconds: float) -> list[str]:
         return [
@@ -127,6 +127,12 @@ def shown_findings(profile: Profile) -> list[Finding]:
     return [finding for finding in profile.findings if not finding.part_of]
 
 
+def closing(profile: Profile) -> list[str]:
+    """What follows the findings, or stands in their place."""
+    is_sound = profile.regions and not (profile.findings or profile.unexplained or profile.status)
+    return ["No findings."] if is_sound else profile.unexplained
+
+
 def finding_title(finding: Finding, profile: Profile) -> str:
     title = f"{finding.kind.replace('_', ' ')} at {where(finding)}"
     if not finding.seconds_saved:
@@ -135,6 +141,10 @@ def finding_title(finding: Finding, profile: Profile) -> str:
         f"{duration(finding.seconds_saved)}, {percent(finding.seconds_saved / profile.seconds)}"
     )
     return f"{title}: saves {'at most' if finding.at_most else 'about'} {saving} of the run"
+
+
+def example_text(finding: Finding) -> str | None:
+    return finding.example and f"To see the cure at work: `{finding.example}`"
 
 
 def _wrapped(text: str, indent: str = "") -> str:
@@ -165,12 +175,12 @@ def _paragraphs(profile: Profile) -> Iterator[str]:
         yield _wrapped(f"{where(region)}: {text}")
     findings = shown_findings(profile)
     for number, finding in enumerate(findings[:MOST_FINDINGS], 1):
-        body = (_wrapped(text, "   ") for text in (finding.evidence, finding.advice))
+        texts = finding.evidence, finding.advice, example_text(finding)
+        body = (_wrapped(text, "   ") for text in texts if text)
         yield "\n".join([f"{number}. {printable(finding_title(finding, profile))}", *body])
     if len(findings) > MOST_FINDINGS:
         yield f"The page has {len(findings) - MOST_FINDINGS:,} more."
-    if profile.regions and not findings:
-        yield "No findings."
+    yield from map(_wrapped, closing(profile))
     if profile.notes:
         yield "\n".join(map(_wrapped, profile.notes))
 

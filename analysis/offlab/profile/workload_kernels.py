@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from offlab.profile import gathering, launch, log, nsight
+from offlab.profile import counting, launch, log, nsight
 from offlab.profile.summary import summarise
 from offlab.program import Program, failure
 from offlab.records.kernels import Kernel
@@ -36,6 +36,15 @@ def _of_one_run(many: Kernel, one: Kernel) -> Kernel:
     )
 
 
+def _count(command: list[object], kernels: list[Kernel]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        prefix = nsight.prefix(counting.countable(kernels), Path(folder))
+        variables = launch.environment(Path(folder), timing_only=True, counting=True)
+        words = [*prefix, *map(str, command), "--repeats=1"]
+        subprocess.run(words, env=variables, capture_output=True, check=False)
+        counting.attach(kernels, nsight.read(Path(folder)))
+
+
 def measure(offbench: Program, arguments: list[object]) -> tuple[list[Kernel], str | None]:
     """The kernels of one timed run, longest first, and why they have no counters, if so.
 
@@ -46,11 +55,7 @@ def measure(offbench: Program, arguments: list[object]) -> tuple[list[Kernel], s
     each = (_of_one_run(region, one[name]) for name, region in many.items() if name in one)
     kernels = sorted((k for k in each if k.launches > 0), key=lambda kernel: -kernel.seconds)
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            nsight.run([*command, "--repeats=1"], gathering.countable(kernels), Path(folder))
-            counted = nsight.read(Path(folder))
+        _count(command, kernels)
     except nsight.CountersDeniedError as reason:
         return kernels, str(reason)
-    for kernel in kernels:
-        kernel.counters = counted.get(kernel.name or "")
     return kernels, None

@@ -45,13 +45,13 @@ def _share(pair: tuple[str, float] | None) -> str:
 def _counted_cells(kernel: Kernel, roofs: Roofs | None) -> list[str]:
     if not (counters := kernel.counters):
         return [NOTHING] * 5
-    loads = counters.loads
+    sectors = counters.loads.sectors_a_request
     return [
-        quantity(counters.bytes / counters.seconds, "B/s"),
+        quantity(counters.byte_rate, "B/s"),
         _share(evidence.under_roof(kernel, roofs)),
         _share(evidence.busiest_unit(counters)),
         _share(evidence.leading_stall(counters)),
-        three_digits(loads.sectors / loads.requests) if loads.requests else NOTHING,
+        three_digits(sectors) if sectors else NOTHING,
     ]
 
 

@@ -16,7 +16,7 @@ enum { N = 50000, TURNS = 10 };
 static double *x, *y;
 
 static void add(void) {
-#pragma omp target teams distribute parallel for map(to : x [0:N]) map(tofrom : y [0:N]) // add
+#pragma omp target teams distribute parallel for map(to : x[0 : N]) map(tofrom : y[0 : N]) // add
     for (int i = 0; i < N; i++)
         y[i] += x[i];
 }
@@ -27,11 +27,11 @@ static void careless(void) {
 }
 
 static void careful(void) {
-#pragma omp target data map(to : x [0:N]) map(tofrom : y [0:N]) // careful
+#pragma omp target data map(to : x[0 : N]) map(tofrom : y[0 : N]) // careful
     for (int turn = 0; turn < TURNS; turn++) {
         add();
         double sum = 0;
-#pragma omp target teams distribute parallel for reduction(+ : sum) map(to : y [0:N])
+#pragma omp target teams distribute parallel for reduction(+ : sum) map(to : y[0 : N])
         for (int i = 0; i < N; i++)
             sum += y[i];
     }
@@ -39,27 +39,27 @@ static void careful(void) {
 
 // The least that the host can change: one bit, somewhere new each time.
 static void changing(void) {
-#pragma omp target data map(alloc : x [0:N], y [0:N])
+#pragma omp target data map(alloc : x[0 : N], y[0 : N])
     for (int turn = 0; turn < TURNS; turn++) {
         x[N - 1 - turn * 4999] *= -1;
         y[turn] = -turn;
-#pragma omp target update to(x [0:N], y [0:N])
+#pragma omp target update to(x[0 : N], y[0 : N])
         add();
-#pragma omp target update from(y [0:N])
+#pragma omp target update from(y[0 : N])
     }
 }
 
 static void resetting(void) {
-#pragma omp target data map(alloc : x [0:N], y [0:N])
+#pragma omp target data map(alloc : x[0 : N], y[0 : N])
     for (int turn = 0; turn < TURNS; turn++) {
-#pragma omp target update to(x [0:N], y [0:N]) // reset
+#pragma omp target update to(x[0 : N], y[0 : N]) // reset
         add();
     }
 }
 
 static void scratch(void) {
     for (int turn = 0; turn < TURNS; turn++) {
-#pragma omp target map(alloc : y [0:N]) // scratch
+#pragma omp target map(alloc : y[0 : N]) // scratch
         y[0] = turn;
     }
 }
@@ -69,7 +69,7 @@ static void members(void) {
         int count;
         double *cells;
     } grid = {N, x};
-#pragma omp target map(to : grid, grid.cells [N / 2:N / 4]) map(from : y [0:1]) // members
+#pragma omp target map(to : grid, grid.cells[N / 2 : N / 4]) map(from : y[0 : 1]) // members
     y[0] = grid.cells[N / 2] + grid.count;
 }
 
@@ -86,7 +86,7 @@ static void threads(void) {
 #pragma omp parallel num_threads(4)
     for (int turn = 0; turn < 100; turn++) {
         double *mine = x + omp_get_thread_num() * 100;
-#pragma omp target device(omp_get_thread_num()) map(tofrom : mine [0:100]) // threads
+#pragma omp target device(omp_get_thread_num()) map(tofrom : mine[0 : 100]) // threads
         mine[0]++;
     }
 }
@@ -98,7 +98,7 @@ static void overlapping(void) {
 #pragma omp parallel num_threads(2)
 #pragma omp single
     for (int me = 0; me < 2; me++) {
-#pragma omp target nowait firstprivate(me, address) map(tofrom : x [me * 100:100]) // nowait
+#pragma omp target nowait firstprivate(me, address) map(tofrom : x[me * 100 : 100]) // nowait
         {
             volatile int *flags = (volatile int *)address;
             flags[me] = 1;
@@ -111,7 +111,8 @@ static void overlapping(void) {
 static void many(void) {
     for (int turn = 0; turn < 1000000; turn++) {
 #pragma omp target // many
-        {}
+        {
+        }
     }
 }
 
@@ -148,16 +149,16 @@ static void echoing(void) {
 
 // Each letter of the input is a step: change y on the host or on the device, or copy it.
 static void scripted(void) {
-#pragma omp target data map(alloc : y [0:100])
+#pragma omp target data map(alloc : y[0 : 100])
     for (int letter, step = 1; (letter = getchar()) != EOF; step++) {
         if (letter == 'h')
             y[step % 100] = step;
         if (letter == 'd') {
-#pragma omp target map(alloc : y [0:100])
+#pragma omp target map(alloc : y[0 : 100])
             y[step % 100] = step;
         }
-#pragma omp target update to(y [0:100]) if (letter == 't')
-#pragma omp target update from(y [0:100]) if (letter == 'f')
+#pragma omp target update to(y[0 : 100]) if (letter == 't')
+#pragma omp target update from(y[0 : 100]) if (letter == 'f')
     }
 }
 
@@ -197,7 +198,7 @@ static void interrupted(void) {
 // A GPU's code holds such a constant for each kernel; its third byte says generic mode.
 #ifdef KERNEL_ENVIRONMENT
 #pragma omp declare target
-__attribute__((used)) const char KERNEL_ENVIRONMENT[] = {0, 0, 1};
+__attribute__((used)) const char KERNEL_ENVIRONMENT[24] = {0, 0, 1};
 #pragma omp end declare target
 #endif
 

@@ -1,4 +1,4 @@
-"""Gives a program's second run, for the counters, the input that its first run had."""
+"""Gives each further run of a program the input that its first run had."""
 
 import os
 import stat
@@ -12,7 +12,7 @@ STDIN = 0
 
 
 @contextmanager
-def _recorded_pipe() -> Iterator[Callable[[], int]]:
+def _recorded_pipe() -> Iterator[Callable[[], None]]:
     """tee stands in the pipe. It writes to the file first, so that has all that was read."""
     original, (reading, writing) = os.dup(STDIN), os.pipe()
     with tempfile.TemporaryFile() as copy:
@@ -22,38 +22,37 @@ def _recorded_pipe() -> Iterator[Callable[[], int]]:
         os.close(reading)
         os.close(writing)
 
-        def rewound() -> int:
+        def rewind() -> None:
             tee.kill()
             tee.wait()
-            copy.seek(0)
-            return copy.fileno()
+            os.dup2(copy.fileno(), STDIN)
+            os.lseek(STDIN, 0, os.SEEK_SET)
 
         try:
-            yield rewound
+            yield rewind
         finally:
-            rewound()
+            rewind()
             os.dup2(original, STDIN)
             os.close(original)
 
 
 @contextmanager
-def repeatable_input() -> Iterator[Callable[[], int]]:
-    """Enter it before the first run. It gives a function that returns the second run's input."""
+def repeatable_input() -> Iterator[Callable[[], None]]:
+    """Enter it before the first run, and call what it gives before each further one."""
     try:
         mode = os.fstat(STDIN).st_mode
     except OSError:  # it is closed
         mode = 0
     if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
-        with _recorded_pipe() as recorded:
-            yield recorded
+        with _recorded_pipe() as rewind_pipe:
+            yield rewind_pipe
         return
     position = os.lseek(STDIN, 0, os.SEEK_CUR) if stat.S_ISREG(mode) else None
 
-    def rewound() -> int:
+    def rewind() -> None:
         if position is not None:
             os.lseek(STDIN, position, os.SEEK_SET)
         elif os.isatty(STDIN):
             print("If the program reads the terminal, type the same input again.", file=sys.stderr)
-        return STDIN if mode else subprocess.DEVNULL
 
-    yield rewound
+    yield rewind
