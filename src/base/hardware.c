@@ -26,6 +26,10 @@ static bool has_large_shared(void) {
     return most_shared_bytes() > 48 << 10;
 }
 
+double device_cache_bytes(void) {
+    return device_get()->cache_bytes;
+}
+
 int resident_teams(int per_multiprocessor) {
     return team_count(runs_on_gpu() ? per_multiprocessor * device_get()->units : INT32_MAX);
 }

@@ -63,7 +63,7 @@ Arrays share_arrays(const Point *point, int rank) {
     Problem problem = point->problem;
     problem.first_row = rows.first;
     problem.rows = rows.count;
-    Arrays arrays = point->workload->arrays(&problem);
+    Arrays arrays = point_arrays(point, &problem);
     for (int a = 0; a < array_count(&arrays); a++)
         if (is_shared_out(&arrays.at[a]))
             arrays.at[a].rows = rows.count;

@@ -52,24 +52,40 @@ void point_set_size(Point *point, double size) {
     point->problem.n = (int64_t)fmin(size, LARGEST_COUNTED_SIZE);
 }
 
-// Decided once for the point, so that every run of the check has the kernel that is timed.
-void point_take_fallback(Point *point) {
+static void become(Point *point, const char *other) {
     const Variant asked = point->variant;
-    Problem one_call = point->problem;
-    one_call.steps = point->data == COPY_EVERY_STEP ? 1 : one_call.steps;
-    const Fallback fallback = asked.fallback ? asked.fallback(&one_call) : (Fallback){0};
-    if (!fallback.variant)
-        return;
-    const int index = variant_find(point->workload, fallback.variant);
+    const int index = variant_find(point->workload, other);
     if (index < 1)
         fail(EXIT_USAGE, "workload %s: %s falls back to '%s', which is not among its variants",
-             point->workload->name, asked.name, fallback.variant);
-    point->fallback = fallback.variant;
-    point->block = fallback.block ? fallback.block : point->block;
+             point->workload->name, asked.name, other);
+    point->fallback = other;
     point->variant = variant_at(point->workload, index);
     point->variant.name = asked.name;
     point->variant.idea = asked.idea;
     point->variant.fixed_team = asked.fixed_team;
+}
+
+// Decided once for the point, so that every run of the check has the kernel that is timed.
+void point_take_fallback(Point *point) {
+    Problem one_call = point->problem;
+    one_call.steps = point->data == COPY_EVERY_STEP ? 1 : one_call.steps;
+    const Fallback fallback =
+        point->variant.fallback ? point->variant.fallback(&one_call) : (Fallback){0};
+    if (!fallback.variant)
+        return;
+    point->block = fallback.block ? fallback.block : point->block;
+    become(point, fallback.variant);
+}
+
+void point_note_fallback(Point *point, const char *other) {
+    const Variant asked = point->variant;
+    become(point, other);
+    point->variant.run = asked.run; // looking at the data stays inside the time
+    point->variant.arrays = asked.arrays;
+}
+
+Arrays point_arrays(const Point *point, const Problem *problem) {
+    return (point->variant.arrays ? point->variant.arrays : point->workload->arrays)(problem);
 }
 
 bool point_is_reference(const Point *point) {
@@ -100,5 +116,6 @@ Cost point_cost(const Point *point) {
     one_step.steps = 1;
     const Cost step = cost(&one_step);
     const double steps = (double)point->problem.steps;
-    return (Cost){step.flops * steps, step.bytes * steps, step.items * steps, step.type};
+    return (Cost){step.flops * steps, step.bytes * steps, step.items * steps, step.type,
+                  .int8_ops = step.int8_ops * steps};
 }

@@ -45,6 +45,11 @@ void point_set_size(Point *point, double size);
 
 // Once the size and the threads are settled: follows the variant's fallback, if it has one here.
 void point_take_fallback(Point *point);
+// Takes the cost and the traits of the variant to which a run handed its data over.
+void point_note_fallback(Point *point, const char *other);
+
+// With the variant's own tables and scratch. `problem` is the point's, or a piece of it.
+Arrays point_arrays(const Point *point, const Problem *problem);
 
 bool point_is_reference(const Point *point);
 bool point_leaves_host(const Point *point); // runs on a device with its own memory

@@ -10,6 +10,9 @@ bool runs_on_gpu(void);
 // The most shared memory that a team can have, through offload/primitives/large_shared.h.
 size_t most_shared_bytes(void);
 
+// Of the last level, or 0 if that is not known.
+double device_cache_bytes(void);
+
 // The num_teams of a persistent kernel, whose teams all run at once and loop over the work: this
 // many for each multiprocessor of a GPU, or one for each core of a CPU.
 int resident_teams(int per_multiprocessor);

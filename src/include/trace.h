@@ -73,6 +73,9 @@ INLINE void trace_end(Span *span) {
 void task_begin(int task);
 void task_end(int task);
 
+// From the host, where the data itself made a variant run another's kernel. The record names that.
+void note_fallback(const char *variant);
+
 // The time between these two makes input, and is reported apart from the compute time.
 void production_begin(void);
 void production_end(void);

@@ -95,6 +95,8 @@ typedef struct {
     // Optional, for `offlab model`.
     double accesses;        // elements in those bytes, where they are not all of `type`
     double shared_accesses; // elements of `type` read from or written to shared memory
+    // Optional: where the flops are emulated in int8, the operations that are really made.
+    double int8_ops;
 } Cost;
 
 // Ways to count one problem's cost, such as with and without a cache. They end at an empty name.
@@ -130,6 +132,7 @@ typedef struct {
     const char *(*declines)(const Problem *p); // optional: why it cannot serve p, or NULL
     Cost (*cost)(const Problem *p);            // optional: where it differs from the workload's
     Fallback (*fallback)(const Problem *p);    // optional: where another variant serves p better
+    Arrays (*arrays)(const Problem *p);        // optional: where it needs more tables or scratch
 } Variant;
 
 // A node of a task graph. `depends` is the text of the task's own depend clauses.

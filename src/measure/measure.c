@@ -77,13 +77,17 @@ static void require_result(const Point *point) {
 // Everything that can be decided before the point's arrays exist. True if it is to run.
 static bool admit(Point *point, Storage *storage, Result *result) {
     const bool dry_run = point->settings->dry_run;
-    const bool reusing = !isinf(point->size) && storage_serves(storage, point) && check_fits(point);
+    bool reusing = !isinf(point->size) && storage_serves(storage, point) && check_fits(point);
     if (!reusing)
         storage_destroy(storage);
     if (!reusing && (!dry_run || isinf(point->size)))
         result->refused = !fit_point(point, result->reason, sizeof result->reason);
     cpu_use_threads(point->threads);
     point_take_fallback(point);
+    if (reusing && !storage_serves(storage, point)) { // the fallback has arrays of its own
+        storage_destroy(storage);
+        reusing = false;
+    }
     result->cost = point_cost(point);
     result->footprint = footprint(point);
     if (result->refused || is_declined(point, result))
@@ -157,13 +161,17 @@ static void burn_in(Check *check, const Point *point, Storage *storage, Result *
     }
 }
 
-static void check_and_time(const Point *point, Storage *storage, Result *result) {
+static void check_and_time(Point *point, Storage *storage, Result *result) {
     Verdict *verdict = &result->verdict;
     Check check;
     result->pinned = storage->pinned;
     *verdict = check_begin(&check, point, storage);
     result->team = granted_team(point, &verdict->run);
     result->checked = !result->team.threads_needed;
+    if (verdict->run.timeline.fallback) {
+        point_note_fallback(point, verdict->run.timeline.fallback);
+        result->cost = point_cost(point);
+    }
     if (result->checked && verdict->passed && point->workload->counted_cost)
         result->cost = counted_cost(point, storage);
     if (result->checked)

@@ -211,9 +211,11 @@ static void record_work(Json *json, const Result *result) {
     const double transfers = point->data == COPY_EVERY_STEP ? (double)point->problem.steps : 1;
     Variant as_run = point->variant;
     as_run.primitives |= as_run.matrix_units;
-    as_run.matrix_units &= has_matrix_units(result->cost.type);
+    as_run.matrix_units &= has_matrix_units(result->cost.int8_ops > 0 ? I8 : result->cost.type);
     record_variant_traits(json, &as_run);
     json_number(json, "flops", result->cost.flops);
+    if (result->cost.int8_ops > 0)
+        json_number(json, "int8_ops", result->cost.int8_ops);
     json_number(json, "bytes", result->cost.bytes);
     json_number(json, "items", result->cost.items);
     json_text(json, "item", point->workload->item);

@@ -37,7 +37,7 @@ static bool is_cut(const Storage *storage, int a) {
 }
 
 static double bytes_of(const Point *point, bool cut) {
-    const Arrays arrays = point->workload->arrays(&point->problem);
+    const Arrays arrays = point_arrays(point, &point->problem);
     double bytes = 0;
     for (int a = 0; a < array_count(&arrays); a++)
         bytes += arrays.at[a].split.by_rows == cut ? array_bytes(&arrays.at[a]) : 0;
@@ -183,9 +183,9 @@ static void create_copies(Flow *flow, int64_t number, Phase direction, char *slo
         if (!is_due || !bytes || !storage_has_role(&piece, a, roles))
             continue;
         if (up) { // NOLINT(*branch-clone): it does not read the clauses
-#pragma omp target update to(data[:bytes]) nowait depend(inout : *slot)
+#pragma omp target update to(data[ : bytes]) nowait depend(inout : *slot)
         } else {
-#pragma omp target update from(data[:bytes]) nowait depend(inout : *slot)
+#pragma omp target update from(data[ : bytes]) nowait depend(inout : *slot)
         }
     }
 #pragma omp task depend(inout : *slot, *engine)

@@ -134,7 +134,7 @@ static bool make_inputs(Storage *storage) {
 
 bool storage_create(Storage *storage, const Point *point) {
     *storage = (Storage){.point = *point,
-                         .whole = point->workload->arrays(&point->problem),
+                         .whole = point_arrays(point, &point->problem),
                          .arrays = share_arrays(point, ranks_own()),
                          .rows = share_rows(point, ranks_own()),
                          .leaves_host = point_leaves_host(point)};
@@ -184,7 +184,9 @@ bool storage_serves(const Storage *storage, const Point *point) {
         held->seed != point->problem.seed || storage->point.memory != point->memory ||
         storage->leaves_host != point_leaves_host(point) || storage->damage[0])
         return false;
-    const Arrays wanted = point->workload->arrays(&point->problem);
+    const Arrays wanted = point_arrays(point, &point->problem);
+    if (array_count(&wanted) != storage->count)
+        return false;
     for (int a = 0; a < storage->count; a++)
         if (array_bytes(&wanted.at[a]) != array_bytes(&storage->whole.at[a]))
             return false;

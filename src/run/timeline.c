@@ -9,6 +9,7 @@ Trace *kernel_trace = &trace;
 
 static Span host_spans[MAX_TASKS];
 static double production_total, production_start;
+static const char *fallback;
 
 double seconds_now(void) {
     return 1e-9 * (double)clock_ns();
@@ -22,6 +23,10 @@ void task_begin(int task) {
 void task_end(int task) {
     host_spans[task].end = clock_ns();
     marker_stop(task);
+}
+
+void note_fallback(const char *variant) {
+    fallback = variant;
 }
 
 void production_begin(void) {
@@ -39,6 +44,7 @@ double production_seconds(void) {
 void timeline_reset(bool leaves_host) {
     memset(host_spans, 0, sizeof host_spans);
     production_total = 0;
+    fallback = NULL;
     trace = (Trace){0};
 #pragma omp target enter data map(always, to : trace) if (leaves_host)
 }
@@ -47,7 +53,8 @@ Timeline timeline_collect(bool leaves_host) {
 #pragma omp target update from(trace) if (leaves_host)
     Timeline timeline = {.trace = trace,
                          .device_clock = host_spans[0].end == 0,
-                         .production_seconds = production_total};
+                         .production_seconds = production_total,
+                         .fallback = fallback};
     if (!timeline.device_clock)
         memcpy(timeline.trace.spans, host_spans, sizeof host_spans);
     return timeline;

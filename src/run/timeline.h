@@ -7,6 +7,7 @@ typedef struct {
     Trace trace;
     bool device_clock; // the spans were stamped inside the kernels
     double production_seconds;
+    const char *fallback; // from note_fallback, or NULL
 } Timeline;
 
 void timeline_reset(bool leaves_host);

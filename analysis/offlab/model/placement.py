@@ -39,11 +39,11 @@ class Placement:
     @property
     def intensity(self) -> float:
         """In flop/byte; infinite for a run that declares no traffic."""
-        return (self.record.flops or 0) / self.record.bytes if self.record.bytes else math.inf
+        return self.record.arithmetic[1] / self.record.bytes if self.record.bytes else math.inf
 
     @property
     def flop_rate(self) -> float:
-        return (self.record.flops or 0) / self.record.seconds
+        return self.record.arithmetic[1] / self.record.seconds
 
     @property
     def unexplained(self) -> bool:
@@ -87,7 +87,7 @@ def bound_beside_the_roof(
     if roofs.kind == "gpu" and teams and teams < (roofs.units or 0):
         return "parallelism", advice.parallelism(int(teams), roofs.units or 0, roof, share)
     if record.flops and not roofs.peak_for(record):
-        return "unknown", advice.unknown(roof, share, str(record.precision))
+        return "unknown", advice.unknown(roof, share, str(record.arithmetic[0]))
     if record.bytes and "memory" not in roofs.ceilings:
         return "unknown", advice.unknown(roof, share, "memory")
     return None

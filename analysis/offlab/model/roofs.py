@@ -63,11 +63,14 @@ class Roofs:
         return matrix or self.ceilings.get(ARITHMETIC_CEILING.get(str(precision), str(precision)))
 
     def peak_for(self, record: Passed) -> Roof | None:
-        return self.arithmetic(record.precision, record.matrix_units)
+        return self.arithmetic(record.arithmetic[0], record.matrix_units)
 
     def least_times(self, record: Passed) -> dict[Roof, float]:
         """The time that the record's bytes and flops would each take at their roof."""
-        work = (self.ceilings.get("memory"), record.bytes), (self.peak_for(record), record.flops)
+        work = (
+            (self.ceilings.get("memory"), record.bytes),
+            (self.peak_for(record), record.arithmetic[1]),
+        )
         return {roof: amount / roof.value for roof, amount in work if roof and amount}
 
 

@@ -238,6 +238,7 @@ class Record(Struct, tag_field="status", kw_only=True, gc=False):
     pinned: bool | None = None
     reason: str | None = None
     flops: Amount | None = None
+    int8_ops: Amount | None = None  # where they emulate the flops
     bytes: Amount | None = None
     precision: str | None = None
     host: Host = Host()
@@ -291,6 +292,11 @@ class Record(Struct, tag_field="status", kw_only=True, gc=False):
     def chosen_type(self) -> str | None:
         """The data's, where an option chooses it. A variant's `precision` may be wider."""
         return next((name for name in TYPES if name in self.params.values()), None)
+
+    @property
+    def arithmetic(self) -> tuple[str | None, float]:
+        """The precision and the number of the operations that the hardware made."""
+        return ("i8", self.int8_ops) if self.int8_ops else (self.precision, self.flops or 0)
 
     @property
     def library(self) -> str | None:
