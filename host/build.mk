@@ -4,9 +4,9 @@ gprof: ## build/gprof/offbench, sequential and built with -pg
 likwid: ## build/likwid/offbench, with a marker region for each function
 sanitized: ## build/sanitized/offbench, under AddressSanitizer and UBSan
 
-host_SOURCES := host/device.c host/gcc_teams.c
+host_SOURCES := host/device.c offload/primitives/plain_queue.c host/gcc_teams.c
 sanitized_SOURCES := $(host_SOURCES)
-gprof_SOURCES := host/device.c $(wildcard host/serial/*.c)
+gprof_SOURCES := host/device.c offload/primitives/plain_queue.c $(wildcard host/serial/*.c)
 likwid_SOURCES := $(host_SOURCES) host/markers.c
 
 number_crunching: ## the sequential crunch, in the project's root

@@ -2,8 +2,9 @@
 offload: ## build/offload/offbench, for NVIDIA's or AMD's GPUs; needs no GPU to build
 emulated: ## build/emulated/offbench, the GPU's team shapes on a CPU, for tests
 
-offload_SOURCES = offload/gpu.c offload/memory.c $(wildcard offload/$(VENDOR)/*.c)
-emulated_SOURCES := offload/emulated.c offload/memory.c
+offload_SOURCES = offload/gpu.c offload/memory.c $(wildcard offload/$(VENDOR)/*.c) \
+	$(if $(filter nvidia,$(VENDOR)),,offload/primitives/plain_queue.c)
+emulated_SOURCES := offload/emulated.c offload/memory.c offload/primitives/plain_queue.c
 
 # $(call offload_FINISH,DRAFT,OBJECT): with clang, each file's kernels are linked for the device on
 # their own; toolchain.sh says why. That step has no flag against its warning for each `simd` loop.

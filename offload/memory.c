@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/startup.h"
+#include "device_address.h"
 #include "workload.h"
 
 // LLVM's runtime keeps freed allocations of up to 8 KiB for reuse. That is to hold for the same
@@ -26,7 +27,7 @@ int device_choices(void) {
     return (int)larger(omp_get_num_devices(), 1);
 }
 
-static char *on_device(void *mapped_at) {
+char *device_address(void *mapped_at) {
 #if defined(__clang__) || __GNUC__ >= 13
     return omp_get_mapped_ptr(mapped_at, omp_get_default_device());
 #else
@@ -46,7 +47,7 @@ bool device_allocate(void *host, size_t bytes) {
 }
 
 void device_release(void *host) {
-    char *memory = on_device(host);
+    char *memory = device_address(host);
     if (memory) {
         omp_target_disassociate_ptr(host, omp_get_default_device());
         omp_target_free(memory - GUARD_BYTES, omp_get_default_device());
@@ -54,7 +55,8 @@ void device_release(void *host) {
 }
 
 void device_lend(void *mapped_at, void *host, size_t bytes) {
-    if (omp_target_associate_ptr(host, on_device(mapped_at), bytes, 0, omp_get_default_device()))
+    if (omp_target_associate_ptr(host, device_address(mapped_at), bytes, 0,
+                                 omp_get_default_device()))
         fail(EXIT_MACHINE, "OpenMP refused to give device memory a second host address");
 }
 
@@ -63,21 +65,21 @@ void device_take_back(void *host) {
 }
 
 void device_upload(void *mapped_at, ptrdiff_t offset, const void *from, size_t bytes) {
-    if (omp_target_memcpy(on_device(mapped_at) + offset, from, bytes, 0, 0,
+    if (omp_target_memcpy(device_address(mapped_at) + offset, from, bytes, 0, 0,
                           omp_get_default_device(), omp_get_initial_device()) != 0)
         fail(EXIT_MACHINE, "copying %zu bytes to the device failed", bytes);
 }
 
 void device_download(void *to, void *mapped_at, ptrdiff_t offset, size_t bytes) {
-    if (omp_target_memcpy(to, on_device(mapped_at) + offset, bytes, 0, 0, omp_get_initial_device(),
-                          omp_get_default_device()) != 0)
+    if (omp_target_memcpy(to, device_address(mapped_at) + offset, bytes, 0, 0,
+                          omp_get_initial_device(), omp_get_default_device()) != 0)
         fail(EXIT_MACHINE, "copying %zu bytes from the device failed", bytes);
 }
 
 void device_copy(void *to_mapped_at, void *from_mapped_at, size_t bytes) {
     const int device = omp_get_default_device();
-    if (omp_target_memcpy(on_device(to_mapped_at), on_device(from_mapped_at), bytes, 0, 0, device,
-                          device) != 0)
+    if (omp_target_memcpy(device_address(to_mapped_at), device_address(from_mapped_at), bytes, 0, 0,
+                          device, device) != 0)
         fail(EXIT_MACHINE, "copying %zu bytes within the device failed", bytes);
 }
 

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "machine.h"
+
 int omp_get_thread_num(void) {
     return 0;
 }
@@ -36,4 +38,8 @@ int omp_get_num_teams(void) {
 
 int omp_get_proc_bind(void) {
     return 0;
+}
+
+double omp_get_wtime(void) {
+    return 1e-9 * (double)clock_ns();
 }

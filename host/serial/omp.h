@@ -11,3 +11,4 @@ int omp_get_num_procs(void);
 int omp_get_team_num(void);
 int omp_get_num_teams(void);
 int omp_get_proc_bind(void);
+double omp_get_wtime(void);

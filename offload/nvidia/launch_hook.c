@@ -1,7 +1,7 @@
-// What LLVM's runtime cannot ask of a launch: clusters, and before LLVM 22 more than 48 KB of
-// shared memory. It calls the driver through a table of function pointers, so this puts a wrapper
-// in the table's entry for cuLaunchKernel. A stand-in for the driver library would be tidier, but
-// profilers stand in for it themselves, and would pass ours by.
+// What LLVM's runtime cannot ask of a launch: clusters, a place in a queue, and before LLVM 22
+// more than 48 KB of shared memory. It calls the driver through a table of function pointers, so
+// this puts a wrapper in the table's entry for cuLaunchKernel. A stand-in for the driver library
+// would be tidier, but profilers stand in for it themselves, and would pass ours by.
 #include "launch_hook.h"
 
 #include <dlfcn.h>
@@ -11,6 +11,8 @@
 
 #include "base/device.h"
 #include "large_shared.h"
+#include "queue.h"
+#include "streams.h"
 
 enum { MAX_DYNAMIC_SHARED_BYTES = 8, CLUSTER_DIMENSION = 4 }; // in the CUDA driver API
 enum { MOST_KERNELS = 64 };
@@ -61,6 +63,7 @@ static int wrapped_launch(void *kernel, unsigned teams, unsigned teams_y, unsign
 #if __clang_major__ == 21
     shared_bytes = unfolded_size(shared_bytes);
 #endif
+    stream = stream_for_launch(stream);
     if (shared_bytes > 0)
         opt_in(kernel, shared_bytes);
     LaunchAttribute cluster = {CLUSTER_DIMENSION, {next_cluster_size, 1, 1}};
@@ -106,5 +109,7 @@ bool wrap_launches(void *driver) {
     launch_with = dlsym(driver, "cuLaunchKernelEx");
     set_attribute = dlsym(driver, "cuFuncSetAttribute");
     dl_iterate_phdr(replace_entry, &replaced);
+    if (replaced)
+        queue_open(driver);
     return replaced;
 }

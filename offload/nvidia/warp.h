@@ -18,10 +18,10 @@ INLINE unsigned team_thread(void) {
     return __nvvm_read_ptx_sreg_tid_x();
 }
 
+// In standard OpenMP, so that a kernel stays standard when it stamps its times. A double holds the
+// time of day to a quarter of a microsecond.
 INLINE int64_t clock_ns(void) {
-    int64_t now;
-    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    return now;
+    return (int64_t)(1e9 * omp_get_wtime());
 }
 
 INLINE double rsqrt_estimate(double x) {
