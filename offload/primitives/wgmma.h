@@ -10,6 +10,7 @@
 #include "tma.h"
 
 enum { WGMMA_ROWS = 256, WGMMA_DEPTH = 32, WGMMA_BLOCKS = WGMMA_ROWS / BLOCK_ROWS };
+enum { WGMMA_SHORT_ROWS = 64 }; // of wgmma_short, which makes only the first blocks
 
 typedef struct {
     int32_t at[WGMMA_BLOCKS][4];
@@ -64,9 +65,11 @@ INLINE void wgmma_begin(void) {
     __asm__ volatile("wgmma.fence.sync.aligned;" ::: "memory");
 }
 
+// A's descriptor has its address and then this: the 1024 bytes between groups of 8 rows, and the
+// swizzle. Both count in units of 16 bytes.
+enum { WGMMA_LAYOUT = 1024 / 16 | 1 << 30 };
+
 INLINE void wgmma(WgmmaAccumulators *c, const int8_t *a, unsigned k, WgmmaColumns b) {
-    // A's address and the 1024 bytes between groups of 8 rows, in units of 16; then the swizzle.
-    enum { LAYOUT = 1024 / 16 | 1 << 30 };
     const unsigned address = shared_address(a) / 16 + k / 16;
     __asm__ volatile(
         "{ .reg .b64 descriptor; mov.b64 descriptor, {%132, %133};"
@@ -77,7 +80,18 @@ INLINE void wgmma(WgmmaAccumulators *c, const int8_t *a, unsigned k, WgmmaColumn
                         TEN_OPERANDS("11") "%120, %121, %122, %123, %124, %125, %126, %127}, "
                                            "{%128, %129, %130, %131}, descriptor, 1; }"
         : ALL_BLOCKS
-        : "r"(b.at[0]), "r"(b.at[1]), "r"(b.at[2]), "r"(b.at[3]), "r"(address), "n"(LAYOUT)
+        : "r"(b.at[0]), "r"(b.at[1]), "r"(b.at[2]), "r"(b.at[3]), "r"(address), "n"(WGMMA_LAYOUT)
+        : "memory");
+}
+
+INLINE void wgmma_short(WgmmaAccumulators *c, const int8_t *a, unsigned k, WgmmaColumns b) {
+    const unsigned address = shared_address(a) / 16 + k / 16;
+    __asm__ volatile(
+        "{ .reg .b64 descriptor; mov.b64 descriptor, {%36, %37};"
+        "wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.s8 {" TEN_OPERANDS("") TEN_OPERANDS("1")
+            TEN_OPERANDS("2") "%30, %31}, {%32, %33, %34, %35}, descriptor, 1; }"
+        : FOUR_BLOCKS(0), FOUR_BLOCKS(4)
+        : "r"(b.at[0]), "r"(b.at[1]), "r"(b.at[2]), "r"(b.at[3]), "r"(address), "n"(WGMMA_LAYOUT)
         : "memory");
 }
 
@@ -112,13 +126,22 @@ INLINE void wgmma_fence_stores(void) {
 INLINE void wgmma_begin(void) {
 }
 
-INLINE void wgmma(WgmmaAccumulators *c, const int8_t *a, unsigned k, WgmmaColumns b) {
+INLINE void plain_wgmma(WgmmaAccumulators *c, const int8_t *a, unsigned k, WgmmaColumns b,
+                        int rows) {
 #pragma GCC unroll 1
-    for (int e = 0; e < 4 * WGMMA_BLOCKS; e++) {
+    for (int e = 0; e < 4 * rows / BLOCK_ROWS; e++) {
         const unsigned row = e / 4 * BLOCK_ROWS + c_block_row() + e % 2;
         for (int deeper = 0; deeper < WGMMA_DEPTH; deeper++)
             c->at[e / 4][e % 4] += a[box_slot(row, k + deeper)] * b.at[e / 2 % 2][deeper];
     }
+}
+
+INLINE void wgmma(WgmmaAccumulators *c, const int8_t *a, unsigned k, WgmmaColumns b) {
+    plain_wgmma(c, a, k, b, WGMMA_ROWS);
+}
+
+INLINE void wgmma_short(WgmmaAccumulators *c, const int8_t *a, unsigned k, WgmmaColumns b) {
+    plain_wgmma(c, a, k, b, WGMMA_SHORT_ROWS);
 }
 
 INLINE void wgmma_commit(void) {

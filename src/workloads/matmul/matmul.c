@@ -6,6 +6,7 @@
 #include "array.h"
 #include "check.h"
 #include "hardware.h"
+#include "ozaki.h"
 
 static const char *const TYPES[] = {"f64", "f32", "i8", NULL};
 
@@ -48,6 +49,25 @@ static Fallback tuned_fallback(const Problem *p) {
     return (Fallback){has_tensor_cores ? NULL : "packed"};
 }
 
+static void ozaki(Problem *p) {
+    for (int64_t step = 0; step < p->steps; step++)
+        if (!(kernels(p)->element == F32 ? f32_ozaki : f64_ozaki)(p)) {
+            note_fallback("tuned");
+            tuned(p); // the inputs do not change, so this is the first step
+            return;
+        }
+}
+
+static Fallback ozaki_fallback(const Problem *p) {
+    if (kernels(p)->element != I8 && has_wgmma() && p->n <= OZAKI_LARGEST)
+        return (Fallback){0};
+    return tuned_fallback(p).variant ? tuned_fallback(p) : (Fallback){"tuned"};
+}
+
+static int moduli_count(const Problem *p) {
+    return kernels(p)->element == F32 ? F32_MODULI : F64_MODULI;
+}
+
 static Arrays arrays(const Problem *p) {
     const TypedKernels *typed = kernels(p);
     const int64_t n = p->n, depth = round_up(n, larger(typed->depth, PADDED_ROW));
@@ -59,6 +79,17 @@ static Arrays arrays(const Problem *p) {
         [PACKED_B] = {"packed_B", typed->element, SCRATCH, round_up(n, typed->tile_columns), depth},
         [TENSOR_MAPS] = {"tensor_maps", I8, SCRATCH, 2 * MOST_PERSISTENT_TEAMS, 128},
     }};
+}
+
+static Arrays ozaki_arrays(const Problem *p) {
+    Arrays all = arrays(p);
+    if (ozaki_fallback(p).variant)
+        return all;
+    const int64_t count = moduli_count(p), side = residue_side(p);
+    all.at[SCALES] = (Array){"scales", F64, SCRATCH, 2, p->n};
+    all.at[RESIDUES] = (Array){"residues", I8, SCRATCH, 2 * count, side, side};
+    all.at[PRODUCT_RESIDUES] = (Array){"product_residues", I8, SCRATCH, count, side, side};
+    return all;
 }
 
 static double fill(const Problem *p, int array, int64_t index) {
@@ -84,6 +115,12 @@ static Cost tuned_cost(const Problem *p) {
     Cost widened = cost(p);
     widened.type = widened.type == F32 ? F64 : widened.type;
     return widened;
+}
+
+static Cost ozaki_cost(const Problem *p) {
+    Cost emulated = cost(p);
+    emulated.int8_ops = moduli_count(p) * emulated.flops;
+    return emulated;
 }
 
 static NamedCosts named_costs(const Problem *p, double tile) {
@@ -123,6 +160,9 @@ static const Workload matmul = {
             {"tuned", "Asynchronous copies feed the tensor cores from A and B as they lie.", tuned,
              .fixed_team = true, .primitives = true, .matrix_units = true, .cost = tuned_cost,
              .fallback = tuned_fallback},
+            {"ozaki", "Ozaki scheme II: exact int8 products of residues make up the real product.",
+             ozaki, .fixed_team = true, .primitives = true, .matrix_units = true,
+             .cost = ozaki_cost, .fallback = ozaki_fallback, .arrays = ozaki_arrays},
         },
     .expect = matmul_expect,
     .expect_cost = matmul_expect_cost,

@@ -5,8 +5,11 @@
 
 #include "workload.h"
 
-enum { MATRIX_A, MATRIX_B, MATRIX_C, PACKED_A, PACKED_B, TENSOR_MAPS }; // arrays
-enum { TYPE };                                                          // options
+// The arrays. Only `ozaki` has the last three.
+enum { MATRIX_A, MATRIX_B, MATRIX_C, PACKED_A, PACKED_B, TENSOR_MAPS };
+enum { SCALES = TENSOR_MAPS + 1, RESIDUES, PRODUCT_RESIDUES };
+
+enum { TYPE }; // options
 
 typedef struct {
     Type element, total;
@@ -18,7 +21,7 @@ typedef struct {
 // type.
 Kernel f64_multistage, f32_multistage, i8_specialised;
 
-// specialised.c has two tensor maps of 128 bytes for each team, and pads rows to this many
+// specialised.h has two tensor maps of 128 bytes for each team, and pads rows to this many
 // elements.
 enum { MOST_PERSISTENT_TEAMS = 256, PADDED_ROW = 128 };
 
