@@ -1,14 +1,16 @@
 // particles: n x 6 float32 (position x, y, z, then velocity x, y, z), updated in place.
 // In step t, for axis c:  v = 0.99 v + (((t + 7c) mod 16) - 7.5) / 64,  then  p = p + v.
+#include "launch_queue.h"
 #include "workload.h"
 
 enum { PARTICLES }; // arrays
 enum { AXES = 3, FIELDS = 2 * AXES };
+enum { PERIOD = 16 }; // of the force, in steps
 
 #define DRAG 0.99F
 
 INLINE float force(int64_t step, int axis) {
-    return ((float)(int)((step + 7 * (int64_t)axis) % 16) - 7.5F) / 64;
+    return ((float)(int)(((unsigned)step + 7 * axis) % PERIOD) - 7.5F) / 64;
 }
 
 static void reference(Problem *p) {
@@ -37,101 +39,134 @@ static void naive(Problem *p) {
 }
 
 // Coalescing through shared memory. A team stages a tile of particles, and a thread takes a group
-// of them into its registers. The tile gives each of 256 threads three loads in flight; the group
-// shares the work on the force.
-enum { TILE = GPU_OR_CPU(512, 4096), GROUP = GPU_OR_CPU(4, 16) };
+// of them, which fills whole vectors, into its registers.
+enum { GROUP = GPU_OR_CPU(2, 16), TILE = 256 * GROUP };
 
-INLINE void move_group(float *group, int64_t first_step, int64_t steps) {
-    float position[AXES][GROUP], velocity[AXES][GROUP], push[AXES];
+// Sorted into axes, so that a CPU has a particle in each vector lane.
+typedef struct {
+    float position[AXES][GROUP], velocity[AXES][GROUP];
+} Group;
+
+INLINE void make_step(Group *group, int64_t step) {
     UNROLLED_FOR (int axis = 0; axis < AXES; axis++)
-        push[axis] = force(first_step, axis);
-    SIMD_FOR (int g = 0; g < GROUP; g++)
-        UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
-            position[axis][g] = group[g * FIELDS + axis];
-            velocity[axis][g] = group[g * FIELDS + AXES + axis];
-        }
-    for (int64_t step = 0; step < steps; step++)
-        UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
-            SIMD_FOR (int g = 0; g < GROUP; g++) {
-                velocity[axis][g] = DRAG * velocity[axis][g] + push[axis];
-                position[axis][g] += velocity[axis][g];
-            }
-            // The next step's force, exactly, without the slow conversion from an integer.
-            push[axis] = push[axis] < 7.0F / 64 ? push[axis] + 1.0F / 64 : -7.5F / 64;
-        }
-    SIMD_FOR (int g = 0; g < GROUP; g++)
-        UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
-            group[g * FIELDS + axis] = position[axis][g];
-            group[g * FIELDS + AXES + axis] = velocity[axis][g];
+        SIMD_FOR (int g = 0; g < GROUP; g++) {
+            group->velocity[axis][g] = DRAG * group->velocity[axis][g] + force(step, axis);
+            group->position[axis][g] += group->velocity[axis][g];
         }
 }
 
-// Global memory sees only whole vectors, neighbour beside neighbour; shared memory takes the
-// strides. These loops run only a few times, and unrolling them would only cost registers.
-INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step, int64_t steps) {
-    const int thread = omp_get_thread_num(), width = team_width();
-    const int floats = count * FIELDS, vectors = floats / FLOATS;
+// A whole period is unrolled, which makes its forces constants.
+INLINE void make_steps(Group *group, int64_t step, int64_t end) {
 #pragma GCC unroll 1
-    for (int v = thread; v < vectors; v += width)
-        copy_begin((RawVector *)staged + v, (const RawVector *)tile + v);
+    for (; step < end && step % PERIOD != 0; step++)
+        make_step(group, step);
 #pragma GCC unroll 1
-    for (int k = vectors * FLOATS + thread; k < round_up(count, GROUP) * FIELDS; k += width)
-        ((float *)staged)[k] = k < floats ? tile[k] : 0;
-    copy_commit();
-    COPY_WAIT(0);
+    for (; step <= end - PERIOD; step += PERIOD)
+        UNROLLED_FOR (int phase = 0; phase < PERIOD; phase++)
+            make_step(group, phase);
+    const int left = (int)(end - step);
+    UNROLLED_FOR (int phase = 0; phase < PERIOD - 1; phase++)
+        if (phase < left)
+            make_step(group, phase);
+}
+
+INLINE void move_group(Floats *vectors, int64_t first_step, int64_t end_step) {
+    enum { VECTORS = GROUP * FIELDS / FLOATS };
+    union {
+        Floats vectors[VECTORS];
+        float fields[GROUP][FIELDS];
+    } held;
+    Group group;
+    UNROLLED_FOR (int v = 0; v < VECTORS; v++)
+        held.vectors[v] = vectors[v];
+    SIMD_FOR (int g = 0; g < GROUP; g++)
+        UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
+            group.position[axis][g] = held.fields[g][axis];
+            group.velocity[axis][g] = held.fields[g][AXES + axis];
+        }
+    make_steps(&group, first_step, end_step);
+    SIMD_FOR (int g = 0; g < GROUP; g++)
+        UNROLLED_FOR (int axis = 0; axis < AXES; axis++) {
+            held.fields[g][axis] = group.position[axis][g];
+            held.fields[g][AXES + axis] = group.velocity[axis][g];
+        }
+    UNROLLED_FOR (int v = 0; v < VECTORS; v++)
+        vectors[v] = held.vectors[v];
+}
+
+// Neighbouring threads take neighbouring vectors, and each asks for several before it uses any. The
+// last tile may be short. What it has after its last whole vector is copied a float at a time, and
+// filled up to `with_zeros` floats.
+INLINE void copy_tile(float *to, const float *from, int floats, int with_zeros) {
+    enum { IN_FLIGHT = GROUP * FIELDS / FLOATS, STRIDE = TILE / GROUP };
+    const int thread = omp_get_thread_num(), vectors = floats / FLOATS;
+#pragma GCC unroll 1
+    for (int first = thread; first < STRIDE; first += team_width()) {
+        Floats held[IN_FLIGHT] = {0};
+        UNROLLED_FOR (int f = 0; f < IN_FLIGHT; f++)
+            if (first + f * STRIDE < vectors)
+                held[f] = ((const Floats *)from)[first + f * STRIDE];
+        UNROLLED_FOR (int f = 0; f < IN_FLIGHT; f++)
+            if (first + f * STRIDE < vectors)
+                ((Floats *)to)[first + f * STRIDE] = held[f];
+    }
+#pragma GCC unroll 1
+    for (int k = vectors * FLOATS + thread; k < with_zeros; k += team_width())
+        to[k] = k < floats ? from[k] : 0;
+}
+
+// Global memory sees only neighbour beside neighbour; shared memory takes the strides.
+INLINE void move_tile(float *tile, int count, Floats *staged, int64_t first_step,
+                      int64_t end_step) {
+    copy_tile((float *)staged, tile, count * FIELDS, (count + GROUP - 1) / GROUP * GROUP * FIELDS);
 #pragma omp barrier
-    for (int g = thread; g * GROUP < count; g += width)
-        move_group((float *)(staged + g * (GROUP * FIELDS / FLOATS)), first_step, steps);
+#pragma GCC unroll 1
+    for (int g = omp_get_thread_num(); g * GROUP < count; g += team_width())
+        move_group(staged + g * (GROUP * FIELDS / FLOATS), first_step, end_step);
 #pragma omp barrier
-#pragma GCC unroll 1
-    for (int v = thread; v < vectors; v += width)
-        ((Floats *)tile)[v] = staged[v];
-#pragma GCC unroll 1
-    for (int k = vectors * FLOATS + thread; k < floats; k += width)
-        tile[k] = ((float *)staged)[k];
+    copy_tile(tile, (const float *)staged, count * FIELDS, count * FIELDS);
 }
 
 // One step does not repay sorting a group into axes. So here a CPU's vector lanes take the floats
 // as they lie, and the lane of a position works out the velocity again, from three floats ahead.
-INLINE void step_floats(float *tile, int64_t step) {
+INLINE void step_floats(float *tile, int count, int64_t step) {
     enum { RUN = GROUP * FIELDS };
     float push[RUN];
     for (int k = 0; k < RUN; k++)
         push[k] = force(step, k % AXES);
-    for (int first = 0; first < (TILE - GROUP) * FIELDS; first += RUN)
+    for (int first = 0; first < count * FIELDS; first += RUN)
         SIMD_FOR (int k = 0; k < RUN; k++) {
             const bool is_position = k % FIELDS < AXES;
             const float here = tile[first + k], ahead = tile[first + k + AXES];
             const float velocity = DRAG * (is_position ? ahead : here) + push[k];
             tile[first + k] = is_position ? here + velocity : velocity;
         }
-    move_group(tile + (TILE - GROUP) * FIELDS, step, 1); // looking ahead would leave the tile
 }
 
-// A CPU's cache already does the staging.
-INLINE void move_in_place(float *tile, int64_t first_step, int64_t steps) {
-    if (steps == 1)
-        step_floats(tile, first_step);
-    for (int g = 0; steps > 1 && g < TILE; g += GROUP)
-        move_group(tile + g * FIELDS, first_step, steps);
+// A CPU's cache already does the staging. Looking ahead from the last group would leave the tile.
+INLINE void move_in_place(float *tile, int64_t first_step, int64_t end_step) {
+    const int as_floats = end_step - first_step == 1 ? TILE - GROUP : 0;
+    step_floats(tile, as_floats, first_step);
+    for (int g = as_floats; g < TILE; g += GROUP)
+        move_group((Floats *)(tile + g * FIELDS), first_step, end_step);
 }
 
 static void pass_over_memory(const Problem *p, int64_t first_step, int64_t steps) {
     float *particles = p->array[PARTICLES];
-    const int64_t n = p->rows, tiles = pieces_of(n, TILE);
-    const int width = TEAM_WIDTH(p->block);
+    const int64_t n = p->rows, end_step = first_step + steps;
+    const int tiles = (int)pieces_of(n, TILE), width = TEAM_WIDTH(p->block);
 #pragma omp target teams distribute num_teams(team_count(tiles)) thread_limit(width)
-    for (int64_t tile = 0; tile < tiles; tile++) {
-        RawVector staged[TILE * FIELDS / FLOATS + COPY_SLACK];
+    for (int tile = 0; tile < tiles; tile++) {
+        Floats staged[TILE * FIELDS / FLOATS];
 #pragma omp parallel
         {
             note_team();
-            float *first = particles + tile * TILE * FIELDS;
-            const int count = (int)smaller(TILE, n - tile * TILE);
+            float *first = particles + (int64_t)tile * TILE * FIELDS;
+            const int count = (int)smaller(TILE, n - (int64_t)tile * TILE);
             if (GPU_OR_CPU(false, count == TILE))
-                move_in_place(first, first_step, steps);
+                move_in_place(first, first_step, end_step);
             else
-                move_tile(first, count, aligned_for_copies(staged), first_step, steps);
+                move_tile(first, count, staged, first_step, end_step);
         }
     }
 }
@@ -139,6 +174,10 @@ static void pass_over_memory(const Problem *p, int64_t first_step, int64_t steps
 static void tuned(Problem *p) {
     for (int64_t step = 0; step < p->steps; step++)
         pass_over_memory(p, p->first_step + step, 1);
+}
+
+static void queued(Problem *p) {
+    run_queued(tuned, p);
 }
 
 // Kernel fusion: a particle stays in registers through all its steps.
@@ -203,9 +242,11 @@ static const Workload particles = {
         {
             {"naive", "A thread for each particle, reading its six fields one by one.", naive},
             {"tuned", "Coalescing: tiles pass through shared memory, which takes the strides.",
-             tuned, .primitives = true},
+             tuned},
+            {"queued", "The same kernels in a queue, with one wait after the last step.", queued,
+             .primitives = true},
             {"fused", "Kernel fusion: all steps are made in registers, in one pass over memory.",
-             fused, .primitives = true, .cost = fused_cost},
+             fused, .cost = fused_cost},
         },
     .expect = expect,
     .expect_cost = expect_cost,

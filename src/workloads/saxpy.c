@@ -1,4 +1,5 @@
 // saxpy: y = alpha * x + y, on float32 vectors of any length n.
+#include "launch_queue.h"
 #include "workload.h"
 
 enum { X, Y };  // arrays
@@ -51,6 +52,10 @@ static void tuned(Problem *p) {
                 note_team();
         }
     }
+}
+
+static void queued(Problem *p) {
+    run_queued(tuned, p);
 }
 
 static Arrays arrays(const Problem *p) {
@@ -115,6 +120,8 @@ static const Workload saxpy = {
             {"naive", "The loop with one directive.", naive},
             {"tuned", "Vectorised access: a whole vector a thread keeps more bytes in flight.",
              tuned},
+            {"queued", "The same kernels in a queue, with one wait after the last step.", queued,
+             .primitives = true},
         },
     .expect = expect,
     .expect_cost = expect_cost,

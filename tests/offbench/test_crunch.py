@@ -126,3 +126,14 @@ def test_without_a_gpu_the_gpu_programs_say_so(classic_program, name):
 @pytest.mark.parametrize("arguments", [[], ["0"], ["-3"], ["2.5"], ["ten"], ["1", "2"], ["1e30"]])
 def test_a_classic_program_wants_one_whole_number(classic_program, arguments):
     assert "usage" in classic_program("number_crunching")(*arguments, status=USAGE).stderr
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("panel_rows", [0, 3000])
+def test_function_a_runs_beside_the_other_branch(panel_rows):
+    """In some run, since the other tests share the card."""
+    options = {"size": 20000, "panel_rows": panel_rows, "seed": [1, 2, 3], "repeats": 5}
+    records = usable("offload").passes("crunch", variant="tasks", **options)
+    spans = [record["functions"] for record in records]
+    assert any(b["start"] < a["end"] and a["start"] < c["end"] for a, b, c, _ in spans)
+    assert all(max(a["end"], c["end"]) <= d["start"] for a, _, c, d in spans)

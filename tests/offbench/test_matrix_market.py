@@ -108,6 +108,27 @@ def test_long_rows_among_empty_ones_give_scipys_product(build, tmp_path):
     np.testing.assert_allclose(y, wanted @ x, rtol=0, atol=1e-10)
 
 
+@pytest.mark.parametrize("build", ["sanitized", "emulated", GPU])
+def test_column_panels_give_scipys_product(build, tmp_path):
+    """The columns of a row are in no order and repeat, so it may come back to a panel."""
+    random = np.random.default_rng(3)
+    starts = np.cumsum([0, 0, 2500, 1, 0, 0, 5, *[3] * 300, 0])
+    arrays = {
+        "row_starts": starts,
+        "columns": random.integers(400, size=starts[-1], dtype="i4"),
+        "values": random.normal(size=starts[-1]),
+        "x": random.normal(size=400),
+    }
+    for name, values in arrays.items():
+        np.save(tmp_path / name, values)
+    [record] = usable(build).passes("spmv", load=tmp_path, save=tmp_path, variant="panels")
+    matrix = sparse.csr_array((arrays["values"], arrays["columns"], starts), (len(starts) - 1, 400))
+    np.testing.assert_allclose(
+        np.load(tmp_path / "y.npy"), matrix @ arrays["x"], rtol=0, atol=1e-10
+    )
+    assert record["facts"]["reformat_seconds"] > 0
+
+
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [

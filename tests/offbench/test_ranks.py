@@ -75,9 +75,9 @@ def test_halos_reach_across_any_number_of_ranks(extended, ranks, size, steps):
 
 @pytest.mark.parametrize(("variant", "exchanges"), [("naive", 24), ("temporal", 3), ("tuned", 2)])
 def test_halos_are_as_deep_as_a_pass_has_steps(host, variant, exchanges):
-    [record] = host.over(2).passes("heat", variant=variant, size=1200, steps=24)
+    [record] = host.over(2).passes("heat", variant=variant, size=1415, steps=24, threads=1)
     traffic = record["communication"]
-    assert (traffic["exchanges"], traffic["bytes"]) == (exchanges, 2 * 24 * 1200 * 8)
+    assert (traffic["exchanges"], traffic["bytes"]) == (exchanges, 2 * 24 * 1415 * 8)
     assert 0 < traffic["exposed_seconds"] <= traffic["seconds"] <= record["seconds"]
 
 

@@ -9,9 +9,9 @@ from test_oracle import Case, assert_agrees, bodies, integers, read_arrays, real
 SORT_TILE = 16384
 
 
-def result_of(build, case, folder):
+def result_of(build, case, folder, variant="tuned", **more):
     inputs = write_arrays(folder / "in", case.inputs)
-    options = {"steps": case.steps, "budget": 0, **case.options}
+    options = {"variant": variant, "steps": case.steps, "budget": 0, **case.options, **more}
     usable(build).passes(case.workload, load=inputs, save=folder / "out", **options)
     return read_arrays(folder / "out")
 
@@ -30,6 +30,7 @@ def skewed_keys(count):
     return np.choose(random.integers(len(kinds), size=count), kinds)
 
 
+@pytest.mark.parametrize("variant", ["radix", "tuned"])
 @pytest.mark.parametrize(
     ("build", "count"),
     [
@@ -37,33 +38,89 @@ def skewed_keys(count):
         pytest.param("offload", 700 * SORT_TILE + 77, marks=GPU.marks),
     ],
 )
-def test_onesweep_is_stable_on_skewed_keys(build, count, tmp_path):
+def test_radix_sorts_are_stable_on_skewed_keys(build, count, variant, tmp_path):
     keys = skewed_keys(count)
-    saved = result_of(build, Case("sort", count, inputs={"keys": keys}), tmp_path)
+    saved = result_of(build, Case("sort", count, inputs={"keys": keys}), tmp_path, variant)
     np.testing.assert_array_equal(saved["sorted"], np.sort(keys))
 
 
 @pytest.mark.parametrize("build", ["host", GPU])
+@pytest.mark.parametrize("variant", ["counting", "radix", "tuned"])
 @pytest.mark.parametrize("order", ["equal", "ascending", "descending"])
-def test_onesweep_sorts_keys_that_have_an_order(build, order, tmp_path):
+def test_keys_that_have_an_order_are_sorted(build, order, variant, tmp_path):
     step = {"equal": 0, "ascending": 3, "descending": -3}[order]
-    keys = (step * (np.arange(3 * SORT_TILE + 1) - 9999) - 5).astype("i4")
-    saved = result_of(build, Case("sort", len(keys), inputs={"keys": keys}), tmp_path)
+    keys = (step * (np.arange(2 * SORT_TILE + 1) - 9999) - 5).astype("i4")
+    saved = result_of(build, Case("sort", len(keys), inputs={"keys": keys}), tmp_path, variant)
     np.testing.assert_array_equal(saved["sorted"], np.sort(keys))
 
 
 @pytest.mark.parametrize("build", ["host", GPU])
-@pytest.mark.parametrize(("size", "steps"), [(313, 24), (833, 17), (1201, 25), (1250, 14)])
+@pytest.mark.parametrize(("size", "steps"), [(313, 24), (833, 17), (1417, 25), (1450, 14)])
 def test_heat_is_right_on_a_plate_that_is_warm_everywhere(build, size, steps, tmp_path):
     """Zeros would hide a wrong halo. These have inner strips, and passes both whole and short."""
     case = Case("heat", size, steps, {"grid": reals((size, size), scale=50)})
-    assert_agrees(case, result_of(build, case, tmp_path))
+    assert_agrees(case, result_of(build, case, tmp_path, threads=1))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("workload", "options", "fallback"),
+    [
+        ("heat", {"size": [4801, 4900], "steps": [2, 25]}, None),
+        ("heat", {"size": [49, 1025], "steps": [2, 25]}, "patches"),
+        ("heat", {"size": 1025}, "queued"),
+        ("nbody", {"size": [8191, 9001], "steps": 2}, None),
+        ("nbody", {"size": 1025, "steps": 3}, "fused"),
+        ("sort", {"size": 2049}, "counting"),
+    ],
+)
+def test_tuned_takes_the_kernel_that_suits_the_size(workload, options, fallback):
+    records = usable("offload").passes(workload, **options)
+    assert {record.get("fallback") for record in records} == {fallback}
+
+
+def test_patches_are_right_on_a_plate_of_several_tiles(tmp_path):
+    """The emulated device has the GPU's team shape. There is a whole pass, and a short one."""
+    case = Case("heat", 53, 10, {"grid": reals((53, 53), scale=50)})
+    assert_agrees(case, result_of("emulated", case, tmp_path, "patches"))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("workload", "variant", "options"),
+    [
+        ("crunch", "tasks", {"size": [100, 101], "seed": [1, 2]}),
+        ("particles", "queued", {"size": [999, 1000], "steps": [1, 3, 5000]}),
+        ("heat", "queued", {"size": [99, 100], "steps": [1, 2, 3]}),
+        ("heat", "patches", {"size": [99, 100], "steps": [8, 16, 17]}),
+        ("nbody", "tuned", {"size": 8000, "dt": [0.01, 0.02]}),
+        ("sort", "tuned", {"size": [20000, 20001]}),
+    ],
+)
+def test_a_replayed_chain_follows_its_problem_and_its_arrays(workload, variant, options):
+    """The check that follows the timed runs is of a replay. Odd steps swap heat's arrays."""
+    options = {"variant": variant, "data": ["resident", "copy"], **options}
+    if workload == "particles":  # a copy in each of so many steps would take long
+        options["data"] = "resident"
+    usable("offload").passes(workload, repeats=6, **options)
 
 
 @pytest.mark.parametrize("build", ["host", GPU])
 def test_newtons_third_law_holds_across_blocks(build, tmp_path):
     case = Case("nbody", 1100, 1, {"bodies": bodies(1100)})
-    assert_agrees(case, result_of(build, case, tmp_path))
+    assert_agrees(case, result_of(build, case, tmp_path, "symmetric"))
+
+
+@pytest.mark.parametrize("build", ["emulated", GPU])
+@pytest.mark.parametrize("scale", [1e-40, 1e-20, 3, 1e20, 1e90])
+def test_the_standard_root_serves_distances_beyond_float32(build, scale, tmp_path):
+    """The bodies start at rest, so their speeds are their pulls."""
+    start = bodies(37) * [scale, scale, 0, 0, 1]
+    saved = result_of(build, Case("nbody", 37, 1, {"bodies": start}), tmp_path, "fused")
+    wanted = oracle.nbody({"bodies": start}, 37, 1)["bodies"][:, 2:4]
+    np.testing.assert_allclose(
+        saved["bodies"][:, 2:4], wanted, rtol=0, atol=1e-14 * abs(wanted).max()
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,8 +172,8 @@ def test_a_persistent_team_takes_several_tiles(emulated):
     ("workload", "size", "steps", "moved"),
     [
         ("heat", 1199, 12, 12 * 16 * 1199**2),
-        ("heat", 1200, 5, 5 * 16 * 1200**2),
-        ("heat", 1200, 6, 16 * 1200**2),
+        ("heat", 1415, 5, 5 * 16 * 1415**2),
+        ("heat", 1415, 6, 16 * 1415**2),
         ("sort", 512, 1, 8 * 512),
         ("sort", 513, 1, 36 * 513),
     ],
@@ -124,5 +181,5 @@ def test_a_persistent_team_takes_several_tiles(emulated):
 def test_a_variant_that_hands_over_counts_the_bytes_of_the_one_that_ran(
     host, workload, size, steps, moved
 ):
-    (record,) = host.passes(workload, size=size, steps=steps, budget=0)
+    (record,) = host.passes(workload, size=size, steps=steps, threads=1, budget=0)
     assert record["bytes"] == moved

@@ -88,7 +88,7 @@ def test_a_kernel_is_opted_in_to_more_than_48_kb_of_shared_memory(
     if profiled:
         env["LD_AUDIT"] = tmp_path / "profiler.so"
         mock_library("mock_profiler.c", env["LD_AUDIT"])
-    said = built("offload")("run", "sort", "--size", 100, env=env, status=WRONG).stderr
+    said = built("offload")("run", "sort", "--size", 20000, env=env, status=WRONG).stderr
     assert "mock: opted in" in said
     assert "mock: refused" not in said
 

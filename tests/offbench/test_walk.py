@@ -19,8 +19,8 @@ AFFORDABLE = {"host": 4e7, "sanitized": 5e6, "offload": 1e9}
 # Processes that share a GPU take turns, so a launch for each key soon takes minutes.
 LARGEST_ON_GPU = {("sort", "naive"): 521}
 
-# Any size takes it seconds there, so it runs once, in test_gpu_shaped_kernels_cross_a_tile.
-SLOW_WHEN_EMULATED = {("sort", "radix")}
+# Any size takes these seconds there, so they run only in tests of their own.
+SLOW_WHEN_EMULATED = {("sort", "radix"), ("matmul", "ozaki")}
 
 every_variant = pytest.mark.parametrize(
     ("workload", "variant"), [(name, each) for name in catalogue() for each in variant_names(name)]
@@ -60,6 +60,8 @@ def sizes_for(build, workload, variant):
     sizes = sorted({least, small, *(size for size in AWKWARD_SIZES if size > least)})
     if build == "offload":
         sizes = [size for size in sizes if size <= LARGEST_ON_GPU.get((workload, variant), size)]
+    if (workload, variant) == ("sort", "counting") and build != "offload":
+        sizes = [size for size in sizes if size < 3000]  # its cost leaves out the comparisons
     plans = usable(build).run(workload, variant=variant, size=sizes, dry_run=True)
     return [
         plan["params"]["size"]

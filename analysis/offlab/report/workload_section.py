@@ -1,5 +1,6 @@
 """What a workload is, what each technique bought and what limits it, from its records alone."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -10,6 +11,7 @@ from offlab.model.roofs import roofs_for
 from offlab.records.points import SEQUENTIAL, Case, Point
 from offlab.records.selection import (
     at_shared_size,
+    fastest,
     fastest_by,
     gain,
     group,
@@ -171,6 +173,27 @@ def _forms_table(results: Results, workload: str, cases: list[Case]) -> Iterator
     yield side_by_side(names, ["time", "rate"], entries)
 
 
+def _reformatting(results: Results, ladder: Ladder) -> Iterator[Block]:
+    """For a variant that works on a copy in another format, beside the best that needs none."""
+    costs = {p: (p.record.facts or {}).get("reformat_seconds") for p in ladder.variants}
+    for point, on_host in costs.items():
+        rivals = [p for p, cost in costs.items() if not cost and p.size == point.size]
+        if not (isinstance(on_host, float) and rivals):
+            continue
+        rival = fastest(rivals)
+        once = on_host + max(point.record.phases.upload - rival.record.phases.upload, 0)
+        text = (
+            f"Making its copy and uploading that took {duration(once)}, which is not in its rate."
+        )
+        change = gain(point, over=rival)
+        if change.differs and change.speed > 1:
+            steps = math.ceil(once * point.case.steps / (rival.seconds - point.seconds))
+            text += f" Against {rival.variant}, {steps:,} products repay it."
+        else:
+            text += f" Here it is no faster than {rival.variant}, so nothing repays it."
+        yield Paragraph(text, f"{results.name(point.case)}, {point.variant}:")
+
+
 def _detail(results: Results, workload: str, shown: list[Ladder]) -> Iterator[Block]:
     cases = results.workloads[workload]
     featured = [case for case in results.featured if case.workload == workload]
@@ -190,4 +213,5 @@ def workload_section(results: Results, workload: str, shown: list[Ladder]) -> It
         yield Paragraph(summary)
     yield variants_table(results, shown)
     yield from filter(None, (_limit(results, ladder, len(shown) > 1) for ladder in shown))
+    yield from (block for ladder in shown for block in _reformatting(results, ladder))
     yield from folded("Other devices, sizes and blocks", _detail(results, workload, shown))

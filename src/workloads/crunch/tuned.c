@@ -4,6 +4,7 @@
 #include "crunch.h"
 
 #include "hardware.h"
+#include "launch_queue.h"
 #include "spin_wait.h"
 
 // function_c reads a row as this many parts at once, which keeps more loads in flight.
@@ -12,11 +13,35 @@ enum { IN_FLIGHT = 4 };
 // The elements of x or z that one team makes.
 enum { CHUNK = GPU_OR_CPU(1024, 16384) };
 
+// The widest team, and the threads that gather its sums.
+enum { WIDEST = TEAM_WIDTH(1024), GATHERERS = 16 };
+
+// The sum of every thread's value, in thread 0. Unlike a `reduction` clause it adds in a fixed
+// order, so every run gives the same bits.
+INLINE double sum_over_team(double value, double partial_sums[WIDEST]) {
+    const int thread = omp_get_thread_num(), width = team_width();
+    if (width == 1)
+        return value;
+    partial_sums[thread] = value;
+#pragma omp barrier
+    if (thread < GATHERERS) {
+#pragma GCC unroll 4
+        for (int other = thread + GATHERERS; other < width; other += GATHERERS)
+            value += partial_sums[other];
+        partial_sums[thread] = value;
+    }
+#pragma omp barrier
+    if (thread == 0)
+        UNROLLED_FOR (int other = 1; other < GATHERERS; other++)
+            value += other < width ? partial_sums[other] : 0;
+    return value;
+}
+
 // One team: the work is a 1/N share of function_c's, and needs no second stage this way.
 static void tuned_a(const double *u, const double *v, double *s, int64_t n) {
 #pragma omp target teams num_teams(1) thread_limit(TEAM_WIDTH(256)) nowait FUNCTION_A_DEPENDS
     {
-        TeamScratch scratch;
+        double partial_sums[WIDEST];
 #pragma omp parallel
         {
             stamp_start(FUNCTION_A, 0);
@@ -30,7 +55,7 @@ static void tuned_a(const double *u, const double *v, double *s, int64_t n) {
                 sum += sums[lane];
             for (int64_t i = n - n % DOUBLES + omp_get_thread_num(); i < n; i += width)
                 sum += u[i] * v[i];
-            sum = team_sum(sum, &scratch);
+            sum = sum_over_team(sum, partial_sums);
             if (omp_get_thread_num() == 0)
                 *s = sum;
             stamp_end(FUNCTION_A);
@@ -86,13 +111,13 @@ static void tuned_c(const double *A, const double *x, double *y, int64_t first, 
 #pragma omp target teams distribute num_teams(team_count(rows)) thread_limit(width) \
     nowait FUNCTION_C_DEPENDS
     for (int64_t row = 0; row < rows; row++) {
-        TeamScratch scratch;
+        double partial_sums[WIDEST];
 #pragma omp parallel
         {
             note_team();
             stamp_start(FUNCTION_C, first + row);
-            const double sum =
-                team_sum(share_of_row(A, row * n, (row + 1) * n, x[first + row]), &scratch);
+            const double sum = sum_over_team(
+                share_of_row(A, row * n, (row + 1) * n, x[first + row]), partial_sums);
             if (omp_get_thread_num() == 0)
                 y[first + row] = sum;
             stamp_end(FUNCTION_C);
@@ -144,23 +169,38 @@ void crunch_tuned(Problem *p) {
     }
 }
 
-// A thread takes its newest task first, so function_b, which heads the long branch, is created
-// second. function_a is left until that branch is under way.
-static void run_graph(const Problem *p) {
+static void launch_a_and_b(Problem *p) {
+    tuned_a(p->array[U], p->array[V], p->array[S], p->n);
+    tuned_b(p->array[U], p->array[V], p->array[X], p->first_row, p->rows, TEAM_WIDTH(p->block));
+}
+
+static void launch_c_and_d(const Problem *p) {
     const int width = TEAM_WIDTH(p->block);
+    launch_c(p, width);
+    tuned_d(p->array[S], p->array[X], p->array[Y], p->array[Z], p->first_row, p->rows, width);
+}
+
+static void run_graph(Problem *p) {
     for (int64_t step = 0; step < p->steps; step++) {
-        tuned_a(p->array[U], p->array[V], p->array[S], p->n);
-        tuned_b(p->array[U], p->array[V], p->array[X], p->first_row, p->rows, width);
-        launch_c(p, width);
-        tuned_d(p->array[S], p->array[X], p->array[Y], p->array[Z], p->first_row, p->rows, width);
+        launch_a_and_b(p);
+        launch_c_and_d(p);
 #pragma omp taskwait
     }
 }
 
-// A launch returns at once, so one host thread can keep the whole graph going. But the runtime
-// defers tasks only in a team of two or more. The second thread stands aside: if it took tasks too,
-// the two would pass each one back and forth, and meet at the driver's locks.
-static void run_graph_deferred(const Problem *p) {
+// Making a panel is timed apart, from the host, so what follows it cannot wait in a queue.
+static void queue_graph_in_panels(Problem *p) {
+    for (int64_t step = 0; step < p->steps; step++) {
+        run_queued(launch_a_and_b, p);
+        launch_c_and_d(p);
+#pragma omp taskwait
+    }
+}
+
+// Without a queue, the runtime itself follows the graph. One host thread can keep it going, but the
+// runtime defers tasks only in a team of two or more. The second thread stands aside: if it took
+// tasks too, the two would pass each one back and forth, and meet at the driver's locks.
+static void run_graph_deferred(Problem *p) {
     _Alignas(128) int64_t finished = 0;
 #pragma omp parallel num_threads(2)
     if (omp_get_thread_num() == 0) {
@@ -174,6 +214,10 @@ static void run_graph_deferred(const Problem *p) {
 void crunch_tasks(Problem *p) {
     if (GPU_OR_CPU(false, true)) {
         run_graph(p); // each kernel fills the cores, so there is nothing to gain by deferring it
+    } else if (launches_can_queue() && in_panels(p)) {
+        queue_graph_in_panels(p);
+    } else if (launches_can_queue()) {
+        run_queued(run_graph, p);
     } else if (runs_on_gpu()) {
         run_graph_deferred(p);
     } else {

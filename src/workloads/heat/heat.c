@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hardware.h"
+
 typedef struct {
     int64_t row, column;
 } Cell;
@@ -82,6 +84,10 @@ static Cost temporal_cost(const Problem *p) {
     return cost_in_passes(p, TEMPORAL_STEPS);
 }
 
+static Cost patches_cost(const Problem *p) {
+    return cost_in_passes(p, PATCH_STEPS);
+}
+
 static Cost tuned_cost(const Problem *p) {
     return cost_in_passes(p, SHUFFLED_STEPS);
 }
@@ -90,10 +96,23 @@ static Fallback temporal_fallback(const Problem *p) {
     return p->steps == 1 ? (Fallback){"strips", LAST_STEP_WIDTH} : (Fallback){0};
 }
 
-// On a CPU the pipeline repays its copies only for a plate beyond the caches, and several steps.
+// Patches need a wide team, which a CPU does not have.
+static Fallback patches_fallback(const Problem *p) {
+    if (GPU_OR_CPU(true, false))
+        return (Fallback){0};
+    return p->steps == 1 ? temporal_fallback(p) : (Fallback){"temporal"};
+}
+
+// On a CPU the pipeline repays its halos only for several steps, and plates that are beyond the
+// cache, of which one core gains from no more than 32 MB. A GPU runs it at full speed only with
+// dozens of strips for each multiprocessor.
 static Fallback tuned_fallback(const Problem *p) {
-    if (GPU_OR_CPU(false, p->n < 1200 || p->steps < 6))
+    const double cells = (double)p->n * (double)p->n;
+    const bool is_cached = 16 * cells < fmin(device_cache_bytes(), 32e6 * host_threads());
+    if (GPU_OR_CPU(false, true) && (p->n < 1200 || is_cached || p->steps < 6))
         return (Fallback){"naive"};
+    if (runs_on_gpu() && cells < 110000.0 * resident_teams(1))
+        return p->steps == 1 ? (Fallback){"queued", LAST_STEP_WIDTH} : (Fallback){"patches"};
     return temporal_fallback(p);
 }
 
@@ -202,9 +221,14 @@ static const Workload heat = {
             {"naive", "A thread for each cell, and a pass over memory for each step.", heat_naive},
             {"strips", "Thread coarsening: a strip of a column a thread, all its loads in flight.",
              heat_strips},
+            {"queued", "The same kernels in a queue, with one wait after the last step.",
+             heat_queued, .primitives = true},
             {"temporal", "Temporal blocking: eight steps in each pass over memory, in registers.",
              heat_temporal, .fixed_team = true, .cost = temporal_cost,
              .fallback = temporal_fallback},
+            {"patches", "For a small plate: square tiles, a patch a thread, and queued launches.",
+             heat_patches, .fixed_team = true, .primitives = true, .cost = patches_cost,
+             .fallback = patches_fallback},
             {"tuned", "Warp shuffles replace the barriers, and a pass makes twelve steps.",
              heat_tuned, .fixed_team = true, .primitives = true, .cost = tuned_cost,
              .fallback = tuned_fallback},

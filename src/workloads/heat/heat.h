@@ -13,7 +13,8 @@
 enum { GRID, NEXT, PIN_COLUMNS, ROW_PINS, PIN_ROWS }; // arrays
 
 enum { ARC_CELLS = 315 };
-enum { TEMPORAL_STEPS = 8, SHUFFLED_STEPS = 12 }; // in a pass of `temporal`, and of `tuned`
+// The steps in a pass of `temporal`, of `patches` and of `tuned`.
+enum { TEMPORAL_STEPS = 8, PATCH_STEPS = 8, SHUFFLED_STEPS = 12 };
 
 #define WALL_HEAT 25.0
 #define ARC_HEAT 100.0
@@ -34,4 +35,4 @@ enum { LAST_STEP_WIDTH = 128 };
 // Makes the steps in passes of `most` at a time. A last single step is one of `strips`.
 void heat_in_passes(Problem *p, int most, Pass *pass);
 
-Kernel heat_naive, heat_strips, heat_temporal, heat_tuned;
+Kernel heat_naive, heat_strips, heat_queued, heat_temporal, heat_patches, heat_tuned;

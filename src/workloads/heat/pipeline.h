@@ -1,6 +1,6 @@
 // The pipeline of tuned.c: one warp takes rows of a strip through all the steps of a pass.
 //
-// Two savings leave three float64 instructions for a cell, where the plain form has five:
+// On a GPU, two savings leave three float64 instructions for a cell, where the plain form has five:
 //  - Level t holds 8^t times the true values, which is exact: a cell is 4 c + n + e + s + w.
 //    So temperatures must be under 1e297.
 //  - One cell's n + e is the s + w of the cell above it and to the right, and is added once.
@@ -47,8 +47,18 @@ typedef struct {
     _Alignas(VECTOR_BYTES) double last[OWN], partial[OWN];
 } Level;
 
+// A CPU's levels keep their last two rows in memory, and hand rows on without copying them. A
+// vector of zeros lies on either side of each.
+enum { ROW_PITCH = OWN + DOUBLES, ROWS_IN_MEMORY = GPU_OR_CPU(0, 2 * LEVELS + 1) };
+
 typedef struct {
-    Level levels[LEVELS];
+    _Alignas(VECTOR_BYTES) double cells[DOUBLES + ROWS_IN_MEMORY * ROW_PITCH];
+    double *above[LEVELS], *middle[LEVELS], *spare;
+} RowsInMemory;
+
+typedef struct {
+    Level levels[GPU_OR_CPU(LEVELS, 1)];
+    RowsInMemory memory;
     unsigned arc[OWN]; // bit t: this column's cell in the row that enters level t is the arc's
     int first, count;  // the rows that it takes in, with the halo; r counts from the first
 } Pipeline;
@@ -152,24 +162,29 @@ INLINE void pin_row_in_memory(double row[OWN], const Strip *strip, int i, int le
             set_cell(row, strip, strip->pin_columns[k], ARC_HEAT * scale);
 }
 
-// In three loops, since one that read both [c] and [c + 1] of an array would not be vectorised.
-INLINE void advance_level_in_memory(Level *level, double row[OWN + 1]) {
-    double diagonals[OWN + 1];
-    diagonals[0] = row[OWN] = 0; // a strip's ends are halo
-    SIMD_FOR (int c = 0; c < OWN; c++)
-        diagonals[c + 1] = level->last[c] + row[c + 1];
-    SIMD_FOR (int c = 0; c < OWN; c++) {
-        level->last[c] = row[c];
-        row[c] = level->partial[c] + diagonals[c];
+INLINE void deal_out_rows(RowsInMemory *memory) {
+    double *row = memory->cells + DOUBLES;
+    for (int level = 0; level < LEVELS; level++, row += 2 * ROW_PITCH) {
+        memory->above[level] = row;
+        memory->middle[level] = row + ROW_PITCH;
     }
+    memory->spare = row;
+}
+
+// Returns the next step's row above `below`, which takes the place of the oldest.
+INLINE double *advance_level_in_memory(RowsInMemory *memory, int level, double *below) {
+    double *made = memory->above[level], *middle = memory->middle[level];
     SIMD_FOR (int c = 0; c < OWN; c++)
-        level->partial[c] = fma(4, level->last[c], diagonals[c + 1]);
+        made[c] = fma(4, middle[c], made[c] + below[c]) + (middle[c - 1] + middle[c + 1]);
+    memory->above[level] = middle;
+    memory->middle[level] = below;
+    return made;
 }
 
 INLINE void take_row(Pipeline *pipeline, SharedMemory *shared, Strip *strip, int r, Care care) {
     const int i = pipeline->first + r;
     double *slot = shared->rows[(unsigned)r % RING];
-    _Alignas(VECTOR_BYTES) double row[OWN + 1];
+    double held[OWN], *row = IN_REGISTERS ? held : pipeline->memory.spare;
     if (care.pins && IN_REGISTERS)
         note_arc(pipeline->arc, strip, i);
     COPY_WAIT(RING - 2);
@@ -185,7 +200,7 @@ INLINE void take_row(Pipeline *pipeline, SharedMemory *shared, Strip *strip, int
         } else if (level < care.steps) {
             if (care.walls)
                 pin_row_in_memory(row, strip, i - level, level, care);
-            advance_level_in_memory(&pipeline->levels[level], row);
+            row = pipeline->memory.spare = advance_level_in_memory(&pipeline->memory, level, row);
         }
     store_row(slot, row, strip, i - care.steps, r >= 2 * care.steps && r < pipeline->count, care);
 }
@@ -194,6 +209,8 @@ INLINE void take_row(Pipeline *pipeline, SharedMemory *shared, Strip *strip, int
 // comes, and back after two, so the usual walk takes two at a time and copies nothing.
 INLINE void walk_rows(SharedMemory *shared, Strip strip, int top, int bottom, Care care) {
     Pipeline pipeline = {.first = top - care.steps, .count = bottom - top + 2 * care.steps};
+    if (!IN_REGISTERS)
+        deal_out_rows(&pipeline.memory);
     strip.from += (int64_t)pipeline.first * strip.n;
     strip.to += (int64_t)(pipeline.first - care.steps) * strip.n;
 #pragma GCC unroll 1

@@ -3,6 +3,7 @@
 
 INLINE Pull sum_of_parts(const Pull *pulls, int64_t parts, int64_t n, int64_t i) {
     Pull sum = {0, 0};
+#pragma GCC unroll 16
     for (int64_t part = 0; part < parts; part++) {
         sum.x += pulls[part * n + i].x;
         sum.y += pulls[part * n + i].y;
@@ -25,13 +26,8 @@ static void move(const Problem *p, const Pull *pulls, int64_t parts) {
     const int64_t n = p->n;
     const double dt = p->option[DT];
 #pragma omp target teams distribute parallel for simd thread_limit(p->block)
-    for (int64_t i = 0; i < n; i++) {
-        const Pull pull = sum_of_parts(pulls, parts, n, i);
-        bodies[i].vx += TWICE_G * pull.x * dt;
-        bodies[i].vy += TWICE_G * pull.y * dt;
-        bodies[i].x += bodies[i].vx * dt;
-        bodies[i].y += bodies[i].vy * dt;
-    }
+    for (int64_t i = 0; i < n; i++)
+        bodies[i] = pulled(bodies[i], sum_of_parts(pulls, parts, n, i), dt);
 }
 
 void nbody_move(const Problem *p, int64_t parts) {

@@ -1,6 +1,8 @@
 // nbody's record: its reference, arrays, costs and expected values. nbody.h defines the work.
 #include "nbody.h"
 
+#include "hardware.h"
+
 static void reference(Problem *p) {
     Body *bodies = p->array[BODIES];
     const double dt = p->option[DT];
@@ -31,7 +33,8 @@ static Arrays arrays(const Problem *p) {
     const int64_t parts = larger(nbody_slice_count(p->n, rows), nbody_part_count(p->n, rows));
     return (Arrays){{[BODIES] = {"bodies", F64, UPDATED, p->n, FIELDS},
                      [PULLS] = {"pulls", F64, SCRATCH, 2 * parts, p->n},
-                     [TOTAL_PULLS] = {"total_pulls", F64, SCRATCH, p->n, 2, .split.summed = true}}};
+                     [TOTAL_PULLS] = {"total_pulls", F64, SCRATCH, p->n, 2, .split.summed = true},
+                     [MOVED] = {"moved", F64, SCRATCH, exchange_is_needed() ? 1 : p->n, FIELDS}}};
 }
 
 static double fill(const Problem *p, int array, int64_t index) {
@@ -79,11 +82,19 @@ static double plain_tolerance(const Problem *p, int array) {
     return (double)p->n * DBL_EPSILON / 2;
 }
 
-// On a CPU, a few bodies are too few to share out.
+// Pieces sum their pulls before any body moves, which takes a second launch.
+static Fallback fused_fallback(const Problem *p) {
+    return (Fallback){exchange_is_needed() ? "tiled" : NULL};
+}
+
+// Few bodies make too few pairs of blocks to keep a CPU's cores busy, or a GPU's multiprocessors.
 static Fallback tuned_fallback(const Problem *p) {
-    if (GPU_OR_CPU(false, !exchange_is_needed() && (double)p->n < 64 * sqrt(host_threads())))
+    const double n = (double)p->n;
+    if (exchange_is_needed())
+        return (Fallback){0};
+    if (GPU_OR_CPU(false, n < 64 * sqrt(host_threads())))
         return (Fallback){"naive"};
-    return (Fallback){0};
+    return (Fallback){runs_on_gpu() && n < 400 * sqrt(resident_teams(1)) ? "fused" : NULL};
 }
 
 static const Workload nbody = {
@@ -105,8 +116,12 @@ static const Workload nbody = {
              nbody_tiled},
             {"rsqrt", "A refined reciprocal-root estimate replaces the root and the division.",
              nbody_rsqrt, .primitives = true},
-            {"tuned", "Newton's third law: each pair is worked out once, for both bodies.",
-             nbody_symmetric, .fixed_team = true, .primitives = true, .fallback = tuned_fallback},
+            {"fused", "For few bodies: a team sums their pulls and moves them, in one launch.",
+             nbody_fused, .fixed_team = true, .fallback = fused_fallback},
+            {"symmetric", "Newton's third law: each pair is worked out once, for both bodies.",
+             nbody_symmetric, .fixed_team = true},
+            {"tuned", "The same with warp shuffles, the card's estimate of the root, and a queue.",
+             nbody_tuned, .fixed_team = true, .primitives = true, .fallback = tuned_fallback},
         },
     .expect = expect,
     .expect_cost = expect_cost,

@@ -8,8 +8,8 @@
 
 #include "exchange.h"
 
-enum { BODIES, PULLS, TOTAL_PULLS }; // arrays
-enum { DT };                         // options
+enum { BODIES, PULLS, TOTAL_PULLS, MOVED }; // arrays
+enum { DT };                                // options
 
 typedef struct {
     double x, y, vx, vy, mass;
@@ -27,6 +27,46 @@ enum { FIELDS = sizeof(Body) / sizeof(double) };
 // branch. It is lost in rounding for any distance over 1e-52.
 #define TINY 0x1p-400
 
+// 1/sqrt(x) to 20 bits for a positive, normal x, with no special instruction. A GPU is left its
+// float64 units for other work: x is split into m 4^q, with m in [1/2, 2), and the root of m is
+// found in float32, from a guess made of its bits and two Newton steps, whose constants are nudged
+// to centre the error.
+INLINE double standard_rsqrt(double x) {
+    if (GPU_OR_CPU(false, true))
+        return plain_rsqrt_estimate(x);
+    union {
+        double real;
+        uint64_t bits;
+    } wide = {x};
+    union {
+        uint32_t bits;
+        float real;
+    } m = {0x3f000000U | ((uint32_t)(wide.bits >> 29) & 0xffffffU)}, r = {0x5f375a86U - m.bits / 2};
+    r.real *= 3.0018F - m.real * r.real * r.real;
+    r.real *= 12.000008F - m.real * r.real * r.real; // which is 16 / sqrt(m)
+    const uint32_t exponent = (~(uint32_t)(wide.bits >> 32) & 0x7fe00000U) / 2; // 512 - q, in place
+    wide.bits = (uint64_t)(r.bits / 8 + exponent + ((1023U - 127 - 4 - 512) << 20)) << 32;
+    return wide.real;
+}
+
+// With r near 1/|d| and e = 1 - |d|^2 r^2, 1/|d|^3 is r^3 (1 + 3/2 e + 15/8 e^2) to full precision.
+// Completing the square makes that 15/8 r^3 ((e + 2/5)^2 + 28/75). The masses carry the 15/8, which
+// leaves five operations for a root and a division.
+#define MASS_FACTOR (15.0 / 8)
+
+INLINE double scaled_inverse_cube(double square, double r) {
+    const double r2 = r * r, shifted = fma(-square, r2, 7.0 / 5);
+    return r * r2 * fma(shifted, shifted, 28.0 / 75);
+}
+
+INLINE Body pulled(Body body, Pull pull, double dt) {
+    body.vx += TWICE_G * pull.x * dt;
+    body.vy += TWICE_G * pull.y * dt;
+    body.x += body.vx * dt;
+    body.y += body.vy * dt;
+    return body;
+}
+
 // Adds up each body's pulls, which come in `parts` parts, and moves it.
 void nbody_move(const Problem *p, int64_t parts);
 
@@ -34,4 +74,4 @@ void nbody_move(const Problem *p, int64_t parts);
 int64_t nbody_slice_count(int64_t n, int64_t rows);
 int64_t nbody_part_count(int64_t n, int64_t rows);
 
-Kernel nbody_naive, nbody_tiled, nbody_rsqrt, nbody_symmetric;
+Kernel nbody_naive, nbody_tiled, nbody_rsqrt, nbody_fused, nbody_symmetric, nbody_tuned;

@@ -2,29 +2,42 @@
 //
 // The bodies are cut into blocks, and a team, which is one warp, takes a pair of blocks. Each lane
 // keeps OWN bodies of the first in registers. Those of the second come as visitors, one for each
-// lane, and pass round the warp by shuffles, gathering their reactions on the way:
+// lane. They lie in shared memory, and in each turn every lane meets another of them:
 //
-//   +--> lane 31 --> ... --> lane 1 --> lane 0 --+      a visitor: x, y, mass, and its pull so far
-//   +--------------------------------------------+
+//   lane t, in turn k   meets visitor t + k, and adds to its pull so far
+//
+// In standard OpenMP that pull lies in shared memory too, and a barrier ends each turn. `tuned`
+// keeps it in a register, and passes it on to the lane below by a shuffle.
 //
 // Each team writes its own places in `pulls`, and nbody_move adds the parts in order, so there are
 // no atomics, and every run gives the same bits.
 #include "nbody.h"
 
+#include "launch_queue.h"
 #include "shuffle.h"
 
 enum {
     OWN = GPU_OR_CPU(8, 128),
     LANES = GPU_OR_CPU(1, 2 * DOUBLES), // of a CPU's vectors, each with its own sum of reactions
-    GROUP = WARP * OWN,
-    MOST_BLOCKS = GPU_OR_CPU(192, 32), // more share the work out better, and lengthen `pulls`
+    GROUP = WARP * OWN,                 // of a team that is as wide as was asked for
+    MOST_BLOCKS = GPU_OR_CPU(192, 32),  // more share the work out better, and lengthen `pulls`
 };
 
 typedef struct {
     double x[OWN], y[OWN], mass[OWN], pull_x[OWN], pull_y[OWN];
 } OwnBodies;
 
-enum { X, Y, MASS, PULL_X, PULL_Y, VISITOR_FIELDS };
+typedef struct {
+    struct {
+        _Alignas(16) double x;
+        double y;
+    } place[WARP];
+    _Alignas(16) Pull pull[WARP];
+    struct {
+        _Alignas(16) double value; // as far apart as the others, so one index serves all three
+    } mass[WARP];
+    TeamScratch scratch;
+} Visitors;
 
 typedef struct {
     int64_t begin, end;
@@ -34,16 +47,6 @@ static int64_t block_length(int64_t n) {
     return round_up(pieces_of(n, MOST_BLOCKS), GROUP);
 }
 
-// With r near 1/|d| and e = 1 - |d|^2 r^2, 1/|d|^3 is r^3 (1 + 3/2 e + 15/8 e^2) to full precision.
-// Completing the square makes that 15/8 r^3 ((e + 2/5)^2 + 28/75). The masses carry the 15/8, which
-// leaves five operations for a root and a division.
-#define MASS_FACTOR (15.0 / 8)
-
-INLINE double scaled_inverse_cube(double square) {
-    const double r = rsqrt_estimate(square), r2 = r * r, shifted = fma(-square, r2, 7.0 / 5);
-    return r * r2 * fma(shifted, shifted, 28.0 / 75);
-}
-
 // Past the end of a block come massless bodies.
 INLINE Body body_or_massless(const Body *bodies, int64_t i, Block block) {
     Body body = bodies[smaller(i, block.end - 1)];
@@ -51,14 +54,19 @@ INLINE Body body_or_massless(const Body *bodies, int64_t i, Block block) {
     return body;
 }
 
-INLINE void meet_visitor(OwnBodies *own, double visitor[VISITOR_FIELDS]) {
-    double reaction_x[LANES] = {visitor[PULL_X]}, reaction_y[LANES] = {visitor[PULL_Y]};
+// Returns the visitor's pull, with the reactions added.
+INLINE Pull meet_visitor(OwnBodies *own, const Visitors *visitors, int v, Pull pull,
+                         bool standard) {
+    const double x = visitors->place[v].x, y = visitors->place[v].y, mass = visitors->mass[v].value;
+    double reaction_x[LANES] = {pull.x}, reaction_y[LANES] = {pull.y};
     REGISTER_FOR (int first = 0; first < OWN; first += LANES)
         SIMD_FOR (int lane = 0; lane < LANES; lane++) {
             const int k = first + lane;
-            const double dx = visitor[X] - own->x[k], dy = visitor[Y] - own->y[k];
-            const double strength = scaled_inverse_cube(fma(dx, dx, fma(dy, dy, TINY)));
-            const double action = strength * visitor[MASS], reaction = strength * own->mass[k];
+            const double dx = x - own->x[k], dy = y - own->y[k];
+            const double square = fma(dx, dx, fma(dy, dy, TINY));
+            const double strength = scaled_inverse_cube(square, standard ? standard_rsqrt(square)
+                                                                         : rsqrt_estimate(square));
+            const double action = strength * mass, reaction = strength * own->mass[k];
             own->pull_x[k] = fma(action, dx, own->pull_x[k]);
             reaction_x[lane] = fma(-reaction, dx, reaction_x[lane]);
             reaction_y[lane] = fma(-reaction, dy, reaction_y[lane]);
@@ -69,44 +77,81 @@ INLINE void meet_visitor(OwnBodies *own, double visitor[VISITOR_FIELDS]) {
             reaction_x[lane] += reaction_x[half + lane];
             reaction_y[lane] += reaction_y[half + lane];
         }
-    visitor[PULL_X] = reaction_x[0];
-    visitor[PULL_Y] = reaction_y[0];
+    return (Pull){reaction_x[0], reaction_y[0]};
 }
 
-// After WARP turns a visitor is back with its lane. `reactions` is NULL if they are not wanted.
+// A CPU's team is one thread, which has no need to call the runtime.
+INLINE void end_turn(void) {
+    if (WARP > 1) {
+#pragma omp barrier
+    }
+}
+
+INLINE void take_turns(OwnBodies *own, Visitors *visitors) {
+#pragma GCC unroll 4
+    for (unsigned turn = 0; turn < WARP; turn++) {
+        const int v = (int)((omp_get_thread_num() + turn) % WARP);
+        visitors->pull[v] = meet_visitor(own, visitors, v, visitors->pull[v], true);
+        end_turn();
+    }
+}
+
+// After WARP turns a pull is back with its lane.
+INLINE void take_turns_with_shuffles(OwnBodies *own, Visitors *visitors) {
+    const unsigned lane = team_thread();
+    Pull pull = visitors->pull[lane];
+#pragma GCC unroll 8
+    for (unsigned turn = 0; turn < WARP; turn++) {
+        pull = meet_visitor(own, visitors, (int)((lane + turn) % WARP), pull, false);
+        double passed[2] = {pull.x, pull.y};
+        warp_shuffle(passed, 2, lane + 1, &visitors->scratch);
+        pull = (Pull){passed[0], passed[1]};
+    }
+    visitors->pull[lane] = pull;
+    end_turn();
+}
+
+// `reactions` is NULL if they are not wanted.
 INLINE void meet_block(OwnBodies *own, const Body *bodies, Block block, Pull *reactions,
-                       bool is_first, TeamScratch *scratch) {
+                       bool is_first, Visitors *visitors, bool standard) {
+    const int lane = omp_get_thread_num(), lanes = team_width();
     for (int64_t first = block.begin; first < block.end; first += WARP) {
-        const int64_t j = first + team_thread();
-        const bool kept = reactions && j < block.end;
-        const Body body = body_or_massless(bodies, j, block);
-        const Pull so_far = kept && !is_first ? reactions[j] : (Pull){0, 0};
-        double visitor[VISITOR_FIELDS] = {body.x, body.y, body.mass, so_far.x, so_far.y};
+        const int kept = reactions ? (int)smaller(WARP, block.end - first) : 0;
 #pragma GCC unroll 1
-        for (int turn = 0; turn < WARP; turn++) {
-            meet_visitor(own, visitor);
-            warp_shuffle(visitor, VISITOR_FIELDS, team_thread() + 1, scratch);
+        for (int v = lane; v < WARP; v += lanes) {
+            const Body body = body_or_massless(bodies, first + v, block);
+            visitors->place[v].x = body.x;
+            visitors->place[v].y = body.y;
+            visitors->mass[v].value = body.mass;
+            visitors->pull[v] = v < kept && !is_first ? reactions[first + v] : (Pull){0, 0};
         }
-        if (kept)
-            reactions[j] = (Pull){visitor[PULL_X], visitor[PULL_Y]};
+        end_turn();
+        if (standard)
+            take_turns(own, visitors);
+        else
+            take_turns_with_shuffles(own, visitors);
+#pragma GCC unroll 1
+        for (int v = lane; v < kept; v += lanes)
+            reactions[first + v] = visitors->pull[v];
     }
 }
 
 INLINE void meet_blocks(const Body *bodies, Block home, Block away, Pull *actions, Pull *reactions,
-                        TeamScratch *scratch) {
-    for (int64_t first = home.begin; first < home.end; first += GROUP) {
-        const int64_t i = first + team_thread();
+                        Visitors *visitors, bool standard) {
+    const int lanes = team_width();
+    for (int64_t first = home.begin; first < home.end; first += lanes * OWN) {
+        const int64_t i = first + omp_get_thread_num();
         OwnBodies own = {0};
         REGISTER_FOR (int k = 0; k < OWN; k++) {
-            const Body body = body_or_massless(bodies, i + k * WARP, home);
+            const Body body = body_or_massless(bodies, i + k * lanes, home);
             own.x[k] = body.x;
             own.y[k] = body.y;
             own.mass[k] = body.mass;
         }
-        meet_block(&own, bodies, away, reactions, first == home.begin, scratch);
+        meet_block(&own, bodies, away, reactions, first == home.begin, visitors, standard);
         REGISTER_FOR (int k = 0; k < OWN; k++)
-            if (i + k * WARP < home.end)
-                actions[i + k * WARP] = (Pull){own.pull_x[k], own.pull_y[k]};
+            if (i + k * lanes < home.end)
+                actions[i + k * lanes] = (Pull){own.pull_x[k], own.pull_y[k]};
     }
 }
 
@@ -139,24 +184,41 @@ INLINE Block block_at(Ring ring, int number) {
     return (Block){number * ring.length, smaller((number + 1) * ring.length, ring.n)};
 }
 
-static void pull_pairs(const Body *bodies, Pull *pulls, int64_t n, int64_t first_row,
-                       int64_t rows) {
-    const Ring ring = ring_of(n, first_row, rows);
-    const int blocks = ring.blocks, first_pair = ring.first_pair,
-              pairs = ring.end_pair - first_pair;
-    const int64_t length = ring.length, first_part = action_part(ring, first_pair);
-#pragma omp target teams distribute num_teams(team_count(pairs)) thread_limit(WARP)
-    for (int pair = first_pair; pair < first_pair + pairs; pair++) {
-        TeamScratch scratch;
+// The ring is made here, since a struct would be mapped.
+INLINE void meet_pair(const Body *bodies, Pull *pulls, int64_t n, int64_t length, int blocks,
+                      int first_part, int pair, Visitors *visitors, bool standard) {
+    const Ring ring = {n, length, blocks};
+    const int home = pair % blocks, away = (home + pair / blocks) % blocks;
+    Pull *actions = pulls + (action_part(ring, pair) - first_part) * n;
+    Pull *reactions = pulls + (reaction_part(ring, pair) - first_part) * n;
+    meet_blocks(bodies, block_at(ring, home), block_at(ring, away), actions,
+                home == away ? NULL : reactions, visitors, standard);
+}
+
+// Two kernels, so that the standard one holds no instruction of the other's.
+static void pull_pairs(const Body *bodies, Pull *pulls, Ring ring, bool standard) {
+    const int64_t n = ring.n, length = ring.length;
+    const int blocks = ring.blocks, first_pair = ring.first_pair, end_pair = ring.end_pair;
+    const int first_part = action_part(ring, first_pair), teams = team_count(end_pair - first_pair);
+    if (standard) {
+#pragma omp target teams distribute num_teams(teams) thread_limit(WARP)
+        for (int pair = first_pair; pair < end_pair; pair++) {
+            Visitors visitors;
 #pragma omp parallel
-        if (team_has_width(WARP)) {
-            note_team();
-            const Ring all = {n, length, blocks}; // made here, since a struct would be mapped
-            const int home = pair % blocks, away = (home + pair / blocks) % blocks;
-            Pull *actions = pulls + (action_part(all, pair) - first_part) * n;
-            Pull *reactions = pulls + (reaction_part(all, pair) - first_part) * n;
-            meet_blocks(bodies, block_at(all, home), block_at(all, away), actions,
-                        home == away ? NULL : reactions, &scratch);
+            {
+                note_team();
+                meet_pair(bodies, pulls, n, length, blocks, first_part, pair, &visitors, true);
+            }
+        }
+    } else {
+#pragma omp target teams distribute num_teams(teams) thread_limit(WARP)
+        for (int pair = first_pair; pair < end_pair; pair++) {
+            Visitors visitors;
+#pragma omp parallel
+            if (team_has_width(WARP)) {
+                note_team();
+                meet_pair(bodies, pulls, n, length, blocks, first_part, pair, &visitors, false);
+            }
         }
     }
 }
@@ -176,7 +238,7 @@ static void clear_parts(const Problem *p, int64_t parts) {
         pulls[k] = (Pull){0, 0};
 }
 
-void nbody_symmetric(Problem *p) {
+static void make_steps(Problem *p, bool standard) {
     const Ring ring = ring_of(p->n, p->first_row, p->rows);
     const int parts = ring.end_pair == ring.first_pair ? 0
                                                        : reaction_part(ring, ring.end_pair - 1) +
@@ -184,7 +246,19 @@ void nbody_symmetric(Problem *p) {
     if (exchange_is_needed())
         clear_parts(p, parts);
     for (int64_t step = 0; step < p->steps; step++) {
-        pull_pairs(p->array[BODIES], p->array[PULLS], p->n, p->first_row, p->rows);
+        pull_pairs(p->array[BODIES], p->array[PULLS], ring, standard);
         nbody_move(p, parts);
     }
+}
+
+void nbody_symmetric(Problem *p) {
+    make_steps(p, true);
+}
+
+static void make_tuned_steps(Problem *p) {
+    make_steps(p, false);
+}
+
+void nbody_tuned(Problem *p) {
+    run_queued(make_tuned_steps, p);
 }

@@ -12,6 +12,7 @@
 
 #include "hardware.h"
 #include "large_shared.h"
+#include "launch_queue.h"
 #include "shared_atomics.h"
 #include "spin_wait.h"
 
@@ -379,7 +380,7 @@ static void clear_progress(const Problem *p) {
         progress[v] = (RawVector){0};
 }
 
-void sort_onesweep(Problem *p) {
+static void sweep_steps(Problem *p) {
     const int32_t *keys = p->array[KEYS];
     int32_t *spare = p->array[SPARE], *sorted = p->array[SORTED];
     Progress *progress = p->array[PROGRESS];
@@ -406,6 +407,10 @@ void sort_onesweep(Problem *p) {
             }
         }
     }
+}
+
+void sort_onesweep(Problem *p) {
+    run_queued(sweep_steps, p);
 }
 
 bool sort_onesweep_fits(void) {

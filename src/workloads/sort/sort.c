@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "hardware.h"
+
 enum { NAIVE_KEYS = 65536 };
 
 static void merge(const int32_t *from, int32_t *to, int64_t begin, int64_t middle, int64_t end) {
@@ -75,10 +77,12 @@ static Cost tuned_cost(const Problem *p) {
     return passes;
 }
 
-// A CPU core would take longer over one tile, nearly all filler, than over a quadratic sort.
+// One tile, nearly all filler, takes a CPU core or a GPU's team longer than a quadratic sort takes.
 static Fallback tuned_fallback(const Problem *p) {
     if (GPU_OR_CPU(false, p->n <= 512))
         return (Fallback){"oddeven"};
+    if (runs_on_gpu() && (double)p->n < 1100 * sqrt(resident_teams(1)))
+        return (Fallback){"counting"};
     return (Fallback){sort_onesweep_fits() ? NULL : "radix"};
 }
 
@@ -101,6 +105,10 @@ static const char *naive_declines(const Problem *p) {
     return p->n > NAIVE_KEYS ? "a launch for each of n phases is too slow above 65536 keys" : NULL;
 }
 
+static const char *counting_declines(const Problem *p) {
+    return p->n > NAIVE_KEYS ? "comparing all pairs is too slow above 65536 keys" : NULL;
+}
+
 static const char *oddeven_declines(const Problem *p) {
     return p->n > ONE_TEAM_KEYS ? "one team of 1024 threads holds at most 2048 keys" : NULL;
 }
@@ -121,8 +129,10 @@ static const Workload sort = {
              .declines = naive_declines, .cost = naive_cost},
             {"oddeven", "The same in one team's shared memory, with a barrier for each phase.",
              sort_oddeven, .fixed_team = true, .declines = oddeven_declines},
+            {"counting", "For few keys: each counts those that go before it, in one launch.",
+             sort_counting, .fixed_team = true, .declines = counting_declines},
             {"radix", "A radix sort: four passes, with keys ranked in shared memory.", sort_radix,
-             .fixed_team = true, .primitives = true, .cost = radix_cost},
+             .fixed_team = true, .cost = radix_cost},
             {"tuned",
              "Onesweep: one histogram, and a scan by decoupled look-back within each pass.",
              sort_onesweep, .fixed_team = true, .primitives = true, .cost = tuned_cost,

@@ -51,17 +51,32 @@ static const char *declines(const Problem *p) {
                : NULL;
 }
 
-static Arrays arrays(const Problem *p) {
+// For tiles that cover `tiled_rows` rows.
+static Arrays arrays_for(const Problem *p, int64_t tiled_rows) {
     const int64_t rows = p->length[ROW_COUNT], entries = p->length[ENTRY_COUNT];
+    const int64_t tiles = most_tiles(tiled_rows, entries);
     return (Arrays){{
         [ROW_STARTS] = {"row_starts", I64, INPUT, rows + 1},
         [COLUMNS] = {"columns", I32, INPUT, entries},
         [VALUES] = {"values", F64, INPUT, entries},
         [X] = {"x", F64, INPUT, p->length[COLUMN_COUNT]},
         [Y] = {"y", F64, OUTPUT, rows},
-        [TILING] = {"tiling", I64, TABLE, tiling_words(p)},
-        [CARRIES] = {"carries", F64, SCRATCH, most_tiles(p)},
+        [TILING] = {"tiling", I64, TABLE, tiling_words(tiles)},
+        [CARRIES] = {"carries", F64, SCRATCH, tiles},
     }};
+}
+
+static Arrays arrays(const Problem *p) {
+    return arrays_for(p, p->length[ROW_COUNT]);
+}
+
+static Arrays arrays_in_panels(const Problem *p) {
+    const int64_t entries = p->length[ENTRY_COUNT], pieces = most_pieces(p);
+    Arrays all = arrays_for(p, pieces);
+    all.at[PANEL_STARTS] = (Array){"panel_starts", I64, TABLE, pieces + 1};
+    all.at[PANEL_INDICES] = (Array){"panel_indices", I32, TABLE, entries + pieces};
+    all.at[PANEL_VALUES] = (Array){"panel_values", F64, TABLE, entries};
+    return all;
 }
 
 static void draw_values(const Problem *p, int array, int64_t count) {
@@ -109,11 +124,28 @@ static const char *fault_in(Csr matrix, int64_t entries) {
     return text;
 }
 
+// What the newest copy into panels took, with its tiling. It is outside the products' time.
+static double reformat_seconds;
+static int64_t reformatted_entries;
+
 static const char *derive(const Problem *p) {
     const char *fault = fault_in(csr_of(p), p->length[ENTRY_COUNT]);
-    if (!fault)
-        csr_cut_into_tiles(csr_of(p), p->array[TILING]);
-    return fault;
+    if (fault)
+        return fault;
+    const double start = omp_get_wtime();
+    const Csr matrix = in_column_panels(p) ? csr_copy_into_panels(p) : csr_of(p);
+    if (!matrix.row_starts)
+        return "there is too little memory to cut the matrix into panels";
+    csr_cut_into_tiles(matrix, p->array[TILING]);
+    reformat_seconds = omp_get_wtime() - start;
+    reformatted_entries = in_column_panels(p) ? p->length[ENTRY_COUNT] : -1;
+    return NULL;
+}
+
+static Facts facts(const Problem *p) {
+    const bool was_reformatted =
+        reformat_seconds > 0 && reformatted_entries == p->length[ENTRY_COUNT];
+    return was_reformatted ? (Facts){{{"reformat_seconds", reformat_seconds}}} : (Facts){0};
 }
 
 static Cost cost(const Problem *p) {
@@ -172,7 +204,10 @@ static const Workload spmv = {
         {
             {"naive", "A thread for each row.", csr_naive_product},
             {"tuned", "Merge-path tiles: equal work for each team, read coalesced.",
-             csr_tuned_product, .fixed_team = true, .primitives = true},
+             csr_tuned_product, .fixed_team = true},
+            {"panels",
+             "Column panels: a reordered copy keeps the part of x that is in use in cache.",
+             csr_tuned_product, .fixed_team = true, .arrays = arrays_in_panels},
         },
     .expect = expect,
     .expect_cost = expect_cost,
@@ -180,6 +215,7 @@ static const Workload spmv = {
     .rate_unit = "flop/s",
     .cost_notes = "An entry takes a product and a sum, and its value and column are read. A row's "
                   "start is read and its y written; x is read once.",
+    .facts = facts,
     .survey = survey,
     .prepare = prepare,
     .derive = derive,

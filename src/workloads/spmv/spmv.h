@@ -4,9 +4,12 @@
 
 #include "workload.h"
 
-enum { ROW_STARTS, COLUMNS, VALUES, X, Y, TILING, CARRIES }; // arrays
-enum { MATRIX };                                             // options
-enum { ROW_COUNT, COLUMN_COUNT, ENTRY_COUNT };               // lengths
+// The arrays; only `panels` has the last three.
+enum { ROW_STARTS, COLUMNS, VALUES, X, Y, TILING, CARRIES };
+enum { PANEL_STARTS = CARRIES + 1, PANEL_INDICES, PANEL_VALUES };
+
+enum { MATRIX };                               // options
+enum { ROW_COUNT, COLUMN_COUNT, ENTRY_COUNT }; // lengths
 
 // The arrays of a matrix, wherever they lie.
 typedef struct {

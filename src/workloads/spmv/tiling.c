@@ -2,7 +2,7 @@
 
 // Before row r lie row_starts[r] entries and r ends.
 static Cut next_cut(Csr matrix, Cut last) {
-    const int64_t work = last.row + last.entry + TILE;
+    const int64_t work = last.row + last.entry + WORK;
     int64_t row = last.row;
     while (row < matrix.rows && matrix.row_starts[row + 1] + row + 1 <= work)
         row++;

@@ -6,12 +6,14 @@
 //   tile         0       |        1        |        2
 #pragma once
 
-#include "spmv.h"
+#include "panels.h"
 
 enum {
     TILE_WIDTH = TEAM_WIDTH(128),
-    PER_THREAD = GPU_OR_CPU(9, 8192), // odd, so that threads' runs start in different banks
+    PER_THREAD = GPU_OR_CPU(13, 8192), // odd, so that threads' runs start in different banks
     TILE = TILE_WIDTH * PER_THREAD,
+    LINE = GPU_OR_CPU(32, 1), // entries; a tile is read from the start of one
+    WORK = TILE - (LINE - 1), // of a tile, at most
     LONGEST_RETREAT = TILE / 8,
 };
 
@@ -26,12 +28,12 @@ typedef struct {
     Cut cuts[];
 } Tiling;
 
-INLINE int64_t most_tiles(const Problem *p) {
-    return pieces_of(p->length[ROW_COUNT] + p->length[ENTRY_COUNT], TILE - LONGEST_RETREAT);
+static inline int64_t most_tiles(int64_t rows, int64_t entries) {
+    return pieces_of(rows + entries, WORK - LONGEST_RETREAT);
 }
 
-INLINE int64_t tiling_words(const Problem *p) {
-    return (int64_t)((sizeof(Tiling) + (most_tiles(p) + 1) * sizeof(Cut)) / sizeof(int64_t));
+static inline int64_t tiling_words(int64_t tiles) {
+    return (int64_t)((sizeof(Tiling) + (tiles + 1) * sizeof(Cut)) / sizeof(int64_t));
 }
 
 void csr_cut_into_tiles(Csr matrix, Tiling *tiling);

@@ -71,7 +71,7 @@ class Comparer:
         if self.quick or row.part or not row.standard:
             return None
         repeats = row.standard_repeats or row.repeats
-        return replace(row, variant=self.ours.best_standard(row.workload), repeats=repeats)
+        return replace(row, variant=self.ours.best_standard(row), repeats=repeats)
 
     def odd_run(self, row: Row) -> Row | None:
         return replace(row, size=row.size - 1) if row.odd and not self.quick else None

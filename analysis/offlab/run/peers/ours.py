@@ -131,9 +131,10 @@ class Ours:
             return verified(found)
         raise MachineError(f"offbench ended before {row.workload} {row.variant} had run")
 
-    def best_standard(self, workload: str) -> str:
-        """The variants are listed in order, each an improvement on those before it."""
-        return [v.name for v in self.program.workloads[workload].variants if v.standard][-1]
+    def best_standard(self, row: Row) -> str:
+        """The row's own, or else the last: each variant improves on those before it."""
+        names = [v.name for v in self.program.workloads[row.workload].variants if v.standard]
+        return row.variant if row.variant in names else names[-1]
 
     def best_ceiling(self, row: Row) -> Measure:
         found = [r for r in passed(self.ceilings) if r.ceiling and r.ceiling.name == row.part]

@@ -113,8 +113,9 @@ TUNED = Variant("tuned", "our tuned variant")
 # fmt: off
 MATMUL_F64 = gpu_matmul("f64", 1.0, 15, 1e-12)
 MATMUL_F32 = gpu_matmul("f32", 0.97, 15, 5e-5)  # TF32 would miss this tolerance
-SORT = Row("sort", CUPY, 1.0, "sort", 2**27, repeats=100,
-           standard=False, odd=True, agreement=Agreement(2**22))
+POWER_LAW = gpu_spmv("power-law", 0.9, 50)
+SORT = Row("sort", CUPY, 1.0, "sort", 2**27, repeats=100, standard_repeats=60,
+           odd=True, agreement=Agreement(2**22))
 
 GPU_ROWS = (
     Row("crunch", torch("crunch"), 1.0, "crunch", 40960, repeats=70,
@@ -125,7 +126,7 @@ GPU_ROWS = (
     Row("particles 1 step", compiled("particles"), 1.0, "particles", 2**26, repeats=280,
         odd=True, agreement=Agreement(2**18, 1e-6)),
     Row("particles fused", compiled("particles"), 10, "particles", 2**26, "fused", steps=100,
-        repeats=130, standard_repeats=3, odd=True, agreement=Agreement(2**16, 1e-4),
+        repeats=190, odd=True, agreement=Agreement(2**16, 1e-4),
         advantage=peer_rows.FUSION),
     Row("heat", compiled("heat"), 2.5, "heat", 16384, steps=96, repeats=7,
         odd=True, agreement=Agreement(1024, 1e-12), advantage=peer_rows.TEMPORAL_BLOCKING),
@@ -139,7 +140,10 @@ GPU_ROWS = (
     replace(gpu_matmul("i8", 1.0, 350, 0), standard_repeats=7),
     SORT,
     gpu_spmv("stencil", 1.0, 150),
-    replace(gpu_spmv("power-law", 0.9, 50), standard_repeats=3),
+    POWER_LAW,
+    replace(POWER_LAW, name="spmv power law panels", goal=1.9, variant="panels", odd=False),
+    *(replace(row, name=f"{row.name} ozaki", goal=goal, variant="ozaki", repeats=repeats,
+              standard=False) for row, goal, repeats in ((MATMUL_F64, 1.3, 22), (MATMUL_F32, 2.5, 48))),
     *(smaller(row, 0.9, size, repeats) for row in (MATMUL_F64, MATMUL_F32)
       for size, repeats in ((1024, 1000), (2048, 1000), (4096, 120))),
     *(smaller(SORT, 0.85, size, 1000) for size in (2**16, 2**20, 2**24)),
