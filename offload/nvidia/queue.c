@@ -57,12 +57,14 @@ void queue_open(void *library) {
 
 #define SAME(field) (memcmp(&a->field, &b->field, sizeof a->field) == 0)
 
-// Field by field, since padding may differ.
+// Field by field, since padding may differ, and bit by bit, as a kernel's arguments are.
 static bool is_same(const Call *a, const Call *b) {
+    // NOLINTBEGIN(bugprone-suspicious-memory-comparison)
     return SAME(chain) && SAME(on_device) && SAME(before.n) && SAME(before.steps) &&
            SAME(before.first_step) && SAME(before.block) && SAME(before.seed) &&
            SAME(before.option) && SAME(before.array) && SAME(before.length) && SAME(before.file) &&
            SAME(before.first_row) && SAME(before.rows);
+    // NOLINTEND(bugprone-suspicious-memory-comparison)
 }
 
 // A call that is new takes the place of the older one, and has no launches yet.

@@ -66,11 +66,8 @@ int64_t cross_check_differences(const CrossCheck *cross_check, const Storage *st
     const int64_t elements = array_elements(&storage->arrays.at[a]);
     const int teams = scan_teams(elements), width = scan_width();
     int64_t count = 0;
-#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(width) map(to       \
-                                                                                          : shape) \
-    map(tofrom                                                                                     \
-        : count) map(from                                                                          \
-                     : indices [0:most])
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(width) \
+    map(to : shape) map(tofrom : count) map(from : indices[0 : most])
     for (int64_t i = 0; i < elements; i++) {
         if (agree(found, wanted, type, i, share) || in_border(&shape, i))
             continue;

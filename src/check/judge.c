@@ -29,10 +29,8 @@ static void compare(Verdict *verdict, const Answers *answers, const Storage *sto
     int64_t first_wrong = count;
     double largest_error = verdict->largest_error;
     double largest_share = verdict->largest_share;
-#pragma omp parallel for num_threads(host_threads()) schedule(guided) reduction(min            \
-                                                                                : first_wrong) \
-    reduction(max                                                                              \
-              : largest_error, largest_share)
+#pragma omp parallel for num_threads(host_threads()) schedule(guided) reduction(min : first_wrong) \
+    reduction(max : largest_error, largest_share)
     for (int64_t place = 0; place < count; place++) {
         const Sample wanted = wanted_at(answers, array, a, samples, place);
         const double error = error_of(answers, storage, a, wanted);

@@ -13,10 +13,12 @@ void values_append(Values *values, double value) {
     if (values->count == MOST_POINTS)
         fail(EXIT_USAGE, "a sweep has at most %d points", MOST_POINTS);
     const bool is_full = (values->count & (values->count - 1)) == 0; // room doubles: 1, 2, 4, ...
-    if (is_full)
-        values->at = realloc(values->at, larger(2LL * values->count, 1) * sizeof *values->at);
-    if (!values->at)
-        fail(EXIT_MACHINE, "out of host memory for the values of an option");
+    if (is_full) {
+        void *grown = realloc(values->at, larger(2LL * values->count, 1) * sizeof *values->at);
+        if (!grown)
+            fail(EXIT_MACHINE, "out of host memory for the values of an option");
+        values->at = grown;
+    }
     values->at[values->count++] = value;
 }
 

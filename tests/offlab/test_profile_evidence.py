@@ -1,5 +1,6 @@
 """What follows from measurements that only a GPU gives: recorded ones, and made-up ones."""
 
+import csv
 import json
 from argparse import Namespace
 from pathlib import Path
@@ -10,19 +11,23 @@ import pytest
 from made_up_records import ceiling, run, typed, write
 from offlab import records
 from offlab.commands import explain
-from offlab.model import evidence
+from offlab.model import evidence, faults
 from offlab.model.roofs import measured_roofs
-from offlab.profile import findings, gathering, nsight
+from offlab.profile import counting, findings, fortran, gathering, nsight
 from offlab.profile import page as profile_page
 from offlab.profile.log import Device, Header, Kind, Log, Tally
 from offlab.profile.pinning import Pinning
 from offlab.profile.places import SourceFolders, variable_of
+from offlab.profile.schema import Profile
 from offlab.profile.summary import summarise
 from offlab.records.kernels import Kernel
+from profiled_programs import built
 from study_helpers import offlab
 
 RECORDED = Path(__file__).parent / "data" / "h100-kernel-faults"
-H100 = Path(__file__).parents[2] / "analysis/records/h100"
+SLOW = Path(__file__).parent / "data" / "h100-slow-programs"
+ROOT = Path(__file__).parents[2]
+H100 = ROOT / "analysis/records/h100"
 CEILINGS = [ceiling("memory", 3.1e12), ceiling("f32", 6.57e13)]
 (ROOFS,) = measured_roofs(map(typed, CEILINGS))
 MS = 1_000_000
@@ -31,8 +36,7 @@ MS = 1_000_000
 def recorded(*, counters=True):
     lines = (RECORDED / "regions.jsonl").read_text().splitlines()
     kernels = [msgspec.json.decode(line, type=Kernel) for line in lines]
-    for kernel in kernels:
-        kernel.counters = nsight.read(RECORDED)[kernel.name] if counters else None
+    assert counting.attach(kernels, nsight.read(RECORDED) if counters else {}) == []
     return {kernel.function: kernel for kernel in kernels}
 
 
@@ -40,10 +44,111 @@ def recorded(*, counters=True):
 def test_each_kernel_gets_its_own_fault_and_no_other(counters):
     need_counters = {"uncoalesced", "bank_conflicts"}
     for name, kernel in recorded(counters=counters).items():
-        if name != "launch_bound":
-            kernel.overhead_seconds = 0  # that machine's waits were slow, for every kernel
-        unseen = name.startswith("sound") or (name in need_counters and not counters)
-        assert [fault.kind for fault in evidence.faults(kernel)] == [name] * (not unseen)
+        unseen = name.startswith(("sound", "launch")) or (name in need_counters and not counters)
+        assert [fault.kind for fault in faults.of_kernel(kernel)] == [name] * (not unseen)
+    assert faults.launch_bound([recorded()["launch_bound"]])[1].kind == "launch_bound"
+
+
+def found_in(name):
+    profile = msgspec.json.decode((SLOW / f"{name}.json").read_bytes(), type=Profile)
+    profile.findings = findings.find(profile, findings.Setting(library="/lib.so"))
+    return profile
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *("divergence", "atomics", "small_copies", "launch_bound", "unoptimised"),
+        *("slow_reduction", "host_code"),
+    ],
+)
+def test_a_slow_program_gets_its_cause_first_and_its_cured_form_nothing(kind):
+    slow, cured = found_in(kind), found_in(f"{kind}-cured")
+    assert ([each.kind for each in slow.findings], cured.findings) == ([kind], [])
+    assert slow.findings[0].seconds_saved < slow.seconds
+
+
+def test_every_example_of_a_cure_is_a_command_that_runs():
+    for arguments, source in findings.EXAMPLES.values():
+        assert (ROOT / source).is_file()
+        assert len(built("host").call("run", *arguments.split(), "--dry-run")) > 1
+
+
+def test_registers_are_blamed_where_they_keep_out_the_warps_that_would_hide_waits():
+    (kernel,) = found_in("divergence-cured").regions
+    waiting = {"stalls": {"wait": 0.6}, "busy": {"issue": 0.4}}
+    kernel.counters = msgspec.structs.replace(kernel.counters, **waiting)
+    kernel.registers, kernel.occupancy = 159, 0.1875
+    (fault,) = faults.of_kernel(kernel)
+    assert (fault.kind, fault.seconds) == ("registers", pytest.approx(kernel.seconds / 4))
+    kernel.registers = 128
+    assert faults.of_kernel(kernel) == []
+
+
+def test_a_kernel_far_from_every_roof_is_not_called_sound():
+    profile = found_in("atomics")
+    profile.regions[0].counters = msgspec.structs.replace(profile.regions[0].counters, atomics=None)
+    profile.findings = findings.find(profile, findings.Setting())
+    assert (profile.findings, len(list(findings.unexplained(profile, could_count=False)))) == (
+        [],
+        1,
+    )
+
+
+def counted_in(folder, *rows):
+    header = ["Kernel Name", nsight.TIME, nsight.LANES, nsight.DRAM]
+    with (folder / nsight.OUTPUT).open("w") as file:
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows([header, *(["k", *row] for row in rows)])
+    return nsight.read(folder)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ("89,856", "31.50", "25,172,480"),
+        ("89.856", "31,50", "25.172.480"),
+        ("89\u202f856", "31,50", "25\u202f172\u202f480"),
+        ("89'856", "31.50", "25'172'480"),
+    ],
+)
+def test_counts_are_read_in_any_locale(row, tmp_path):
+    ((counters, _),) = counted_in(tmp_path, row)["k"]
+    assert (counters.seconds, counters.bytes) == (pytest.approx(89856e-9), 25172480)
+    assert counters.active_lanes == 31.5
+
+
+def test_what_a_card_cannot_count_is_null(tmp_path):
+    ((counters, _),) = counted_in(tmp_path, ("5,000", "32.00", "n/a"))["k"]
+    assert (counters.bytes, counters.loads.sectors, counters.atomics) == (None, None, None)
+    assert evidence.under_roof(Kernel(launches=1, seconds=1, counters=counters), ROOFS) is None
+
+
+def test_only_a_typical_launch_stands_for_a_region(tmp_path):
+    region = Kernel(name="k", launches=100, seconds=100 * 70e-6)
+    short = [("3,000", "32.00", "1")] * 2
+    assert len(counting.attach([region], counted_in(tmp_path, *short))) == 1
+    assert region.counters is None
+    counting.attach([region], counted_in(tmp_path, *short, ("600,000", "32.00", "2"), short[0]))
+    assert region.counters.bytes == 2
+
+
+def test_flangs_arrays_have_their_own_names_and_advice_in_fortran(tmp_path):
+    """As flang 22 maps an allocatable: its descriptor, the address in that, and its elements."""
+    here = {"source": None, "kernel": "__omp_offloading_1_2__QMphysicsPpush_l10", "count": 20}
+    array = {"variable": ";a.f90;unknown;5;27;;", "argument": 3, "bytes": 2000, "host_time": MS}
+    again = {"repeated_count": 19, "repeated_bytes": 1900, "fresh_bytes": 100}
+    fields = [
+        {"kind": Kind.CALL, "variable": None},
+        {"kind": Kind.UPLOAD, "variable": ";a.f90;x;5;27;;", "argument": 1, "bytes": 800},
+        {"kind": Kind.UPLOAD, "variable": ";a.f90;unknown;5;27;;", "argument": 2, "bytes": 160},
+        {"kind": Kind.ALLOCATION, **array, **again},
+        {"kind": Kind.UPLOAD, **array, **again},
+    ]
+    tallies = {at: filled(Tally, **here | each) for at, each in enumerate(fields)}
+    profile = on_gpu(tmp_path, *(t._asdict() for t in fortran.as_clang_writes(tallies).values()))
+    first = findings.find(profile, findings.Setting())[0]
+    assert (first.file, first.function, first.line, first.variable) == ("a.f90", "push", 10, "x")
+    assert "`!$omp target data map(to: x)`" in first.advice
 
 
 def test_the_counts_are_those_of_the_source():
@@ -133,7 +238,8 @@ def test_the_wait_for_a_kernel_is_not_charged_to_the_download_after_it(tmp_path)
 )
 def test_pinning_is_advised_only_where_it_pays_for_itself(fields, saved, tmp_path):
     copy = {"kind": Kind.UPLOAD, "bytes": 10**10, "device_time": 1000 * MS, "device_timed": 100}
-    found = findings.find(on_gpu(tmp_path, copy | fields), "", Pinning({"to": 5e10}, 5e-10))
+    setting = findings.Setting(pinning=Pinning({"to": 5e10}, 5e-10))
+    found = findings.find(on_gpu(tmp_path, copy | fields), setting)
     assert [each.seconds_saved for each in found] == pytest.approx(saved)
 
 

@@ -25,10 +25,10 @@ NESTED = {
 
 def test_every_field_and_constant_is_where_the_library_has_it():
     facts = [f"{kind.name} == {kind.value}" for kind in log.Kind]
-    constants = ("LOG_FORMAT", "TEXT", "DEVICE", "TALLY", "EVENT", "LINK")
+    constants = ("LOG_FORMAT", "TEXT", "DEVICE", "TALLY", "EVENT", "LINK", "TRAITS", "SAMPLE")
     constants += ("INTACT", "OVERWRITTEN", "FREED")
     facts += [f"{name} == {getattr(log, name)}" for name in constants]
-    for entry in (log.Header, log.Device, log.Tally, log.Event, log.Link):
+    for entry in (log.Header, log.Device, log.Tally, log.Event, log.Link, log.Traits, log.Sample):
         facts.append(f"sizeof({entry.__name__}) == {8 * len(entry._fields)}")
         for index, name in enumerate(entry._fields):
             facts.append(f"offsetof({entry.__name__}, {NESTED.get(name, name)}) == {8 * index}")

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ from html.parser import HTMLParser
 import pytest
 
 from offlab import records
+from offlab.profile import runs
 from offlab.profile.launch import LIBRARY, find_library
 from profiled_programs import ENVIRONMENT, HABITS, OFFLAB, Profiled, build, built, line_of, profile
 from study_helpers import offlab, write_script
@@ -55,16 +57,11 @@ def test_regions_and_transfers_are_counted_exactly_by_line_and_name(careless, so
 
 def test_needless_copies_are_found_with_the_clause_that_ends_them(careless):
     found = careless.findings
-    assert {key for key, each in found.items() if not each["part_of"]} == {
-        ("repeated_upload", "x"),
-        ("round_trip", "y"),
-    }
+    (whole,) = (each for each in found.values() if not each["part_of"])
+    assert found.keys() > {("repeated_upload", "x"), ("round_trip", "y")}
     assert found["repeated_allocation", "x"]["part_of"] == "repeated_upload"
-    assert "target data map(to: x[0:N])" in found["repeated_upload", "x"]["advice"]
-    assert "target data map(tofrom: y[0:N])" in careless.said
-    saved = [each["seconds_saved"] for each in careless["findings"]]
-    assert saved == sorted(saved, reverse=True)
-    assert 0 < saved[0] + saved[1] < careless["time"]["copies"] + careless["time"]["allocation"]
+    assert "`#pragma omp target data map(to: x[0:N]) map(tofrom: y[0:N])`" in whole["advice"]
+    assert 0 < whole["seconds_saved"] < careless["time"]["copies"] + careless["time"]["allocation"]
 
 
 def test_the_page_shows_the_source_as_text_and_needs_no_other_file(careless, source):
@@ -77,7 +74,7 @@ def test_the_page_shows_the_source_as_text_and_needs_no_other_file(careless, sou
     assert tags["rect"] > 10
     assert source in texts
     assert not tags["b"]  # which is in the folder's name
-    assert tags["href"] == 2  # from each finding to its line
+    assert tags["href"] == 2  # from the finding to its line, and to our example
     assert not tags["script"] + tags["src"] + tags["link"]
 
 
@@ -103,6 +100,9 @@ def test_timing_only_counts_the_copies_and_does_not_compare_them(habits, tmp_pat
 def test_allocation_in_a_loop_is_found_where_nothing_is_copied(habits, tmp_path):
     (finding,) = profile(tmp_path, habits, "scratch")["findings"]
     assert (finding["kind"], finding["line"]) == ("repeated_allocation", line_of("scratch"))
+    name, value = re.search(r"`(LIBOMPTARGET_\w+)=(\d+)`", finding["advice"]).groups()
+    assert int(value) >= ARRAY
+    assert name == "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD"
 
 
 def expected_repeats(script):
@@ -234,12 +234,32 @@ def test_a_limit_on_the_size_of_files_ends_only_the_log(habits, tmp_path):
     assert ["disk" in note for note in found["notes"]] == [True]
 
 
-def test_the_second_run_for_counters_gets_the_same_piped_input(generic, tmp_path):
-    write_script(tmp_path / "ncu", f'cat >"{tmp_path}/second"')
-    path, given = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}, "a line\n" * 50000
-    how = {"options": ["--counters"], "variables": path, "given": given}
-    assert profile(tmp_path, generic, "echoing", **how).done.stdout == given
-    assert (tmp_path / "second").read_text() == given
+@pytest.fixture
+def with_ncu(tmp_path):
+    """Runs the program, and counts nothing."""
+    skip = 'while [ "$1" != --log-file ]; do shift; done; echo "==ERROR== ERR_NVGPUCTRPERM" >"$2"'
+    write_script(tmp_path / "ncu", f'{skip}; shift 2; exec "$@"')
+    return {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+
+
+@pytest.mark.parametrize(("options", "count"), [(["--counters"], 1), (["--repeats", "3"], 3)])
+def test_it_runs_as_often_as_asked_with_the_same_input(options, count, habits, with_ncu, tmp_path):
+    given = "a line\n" * 50000
+    for _ in range(2):  # the second call meets an earlier profile
+        found = profile(
+            tmp_path, habits, "echoing", options=options, variables=with_ncu, given=given
+        )
+        assert (found.done.returncode, found.done.stdout) == (7, given * count)
+        assert len(found["samples"]) == (count if count > 1 else 0)
+
+
+def test_counters_are_added_only_to_a_profile_of_the_same_build(habits, tmp_path):
+    program = shutil.copy(habits, tmp_path)
+    earlier = profile(tmp_path, program, "careless").folder / "offlab-logs"
+    assert runs.is_timed_run_of([program, "careless"], earlier)
+    assert not runs.is_timed_run_of([program, "careful"], earlier)
+    os.utime(program)
+    assert not runs.is_timed_run_of([program, "careless"], earlier)
 
 
 def test_no_profile_is_lost_and_none_is_open_to_others(habits, tmp_path):
@@ -321,11 +341,8 @@ def test_without_debug_information_it_goes_by_the_kernels_name(generic, tmp_path
     assert {"repeated_upload", "round_trip", "generic_mode"} < {kind for kind, _ in found.findings}
 
 
-def test_denied_counters_are_said_and_the_rest_goes_on(generic, tmp_path):
-    log = 'while [ "$1" != --log-file ]; do shift; done; echo "==ERROR== ERR_NVGPUCTRPERM" >"$2"'
-    write_script(tmp_path / "ncu", log)
-    path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    found = profile(tmp_path, generic, "careless", options=["--counters"], variables=path)
+def test_denied_counters_are_said_and_the_rest_goes_on(habits, with_ncu, tmp_path):
+    found = profile(tmp_path, habits, "careless", options=["--counters"], variables=with_ncu)
     assert found.done.returncode == 0
     assert "ERR_NVGPUCTRPERM" in found.said
     assert "round_trip" in {kind for kind, _ in found.findings}

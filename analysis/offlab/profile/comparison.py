@@ -97,7 +97,7 @@ def _by_function(profile: Profile, *, with_files: bool) -> dict[object, list[Ker
 
 
 def _regions(before: Profile, after: Profile, tolerance: float) -> list[RegionChange]:
-    # A file may have been renamed, or built without its name. That matters only for equal functions.
+    # A file may have been renamed, or built without its name. So functions decide, if they can.
     places = [{(r.file, r.function) for r in side.regions} for side in (before, after)]
     with_files = any(len(found) > len({function for _, function in found}) for found in places)
     old, new = (_by_function(side, with_files=with_files) for side in (before, after))
@@ -147,7 +147,8 @@ class Comparison(NamedTuple):
 
     @property
     def changes(self) -> list[Change]:
-        return [each.change for each in (*self.totals.values(), *self.regions) if each.change]
+        timed: list[Total | RegionChange] = [*self.totals.values(), *self.regions]
+        return [each.change for each in timed if each.change]
 
     @property
     def copies_more(self) -> bool:

@@ -1,6 +1,5 @@
 """Adds Nsight Compute's counters to the regions of a profile."""
 
-
 from offlab.model.faults import SHORTEST_JUDGED
 from offlab.profile import nsight
 from offlab.profile.log import Log

@@ -37,7 +37,7 @@ def _map_type(array: Array) -> str:
 
 
 def _clauses(arrays: list[Array], at: Operations) -> str:
-    """In the names of `at`'s function, where an array has one there; a struct before its members."""
+    """In the names of `at`'s function, where there are any. A struct precedes its members."""
     sections: dict[str, list[str]] = {}
     for array in arrays:
         near = [each for each in array.operations if each.function == at.function]

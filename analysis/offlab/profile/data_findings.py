@@ -156,7 +156,7 @@ def needless(profile: Profile, worth_saying: float, pooled: int) -> list[Finding
 
 def _needed_share(transfer: Transfer, profile: Profile) -> float:
     """Of its bytes, those that no other finding would do away with."""
-    returns = (t for t in profile.transfers if t.variable == transfer.variable)
+    returns = (t for t in profile.transfers if t.array == transfer.array)
     wasted = transfer.repeated.bytes + transfer.returned.bytes
     if transfer.direction == "from":
         wasted += sum(each.returned.bytes for each in returns)

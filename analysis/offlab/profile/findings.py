@@ -10,7 +10,7 @@ from offlab.profile import data_findings, fortran, host_code, reductions, small_
 from offlab.profile.pinning import Pinning
 from offlab.profile.schema import Finding, Profile
 from offlab.records.kernels import Kernel
-from offlab.words import percent, place_text
+from offlab.words import duration, percent, place_text
 
 # Launches are no fault until there are thousands, or they take this share of the whole run.
 THOUSANDS, LAUNCH_SHARE = 2000, 0.1
@@ -138,8 +138,8 @@ def unexplained(profile: Profile, *, could_count: bool) -> Iterator[str]:
         share, counters = _shares(profile).get(index), region.counters
         if could_count:
             yield (
-                f"The region at {place_text(*place)} takes {percent(region.seconds / profile.seconds)}"
-                " of the run. To see into it, give the same command again with --counters."
+                f"The region at {place_text(*place)} takes {duration(region.seconds)}. To see into "
+                "it, give the same command again with --counters."
             )
         elif counters and share is not None and share < faults.FAR_FROM_ROOF:
             busiest = max(counters.busy.values(), default=0)

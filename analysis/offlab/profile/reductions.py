@@ -45,8 +45,8 @@ def slow_reduction(region: Kernel, share_of_roof: float | None, profile: Profile
     if atomics and faults.are_the_runtimes(atomics, region):
         seconds = around + region.seconds
         evidence += (
-            f" Its {region.teams:,} teams take turns to add their sums, which keeps one slice of the"
-            f" L2 cache {percent(atomics.busiest_slice)} busy."
+            f" Its {region.teams:,} teams take turns to add their sums, which keeps one slice of "
+            f"the L2 cache {percent(atomics.busiest_slice)} busy."
         )
     elif share_of_roof is not None and _only_reads(region, share_of_roof):
         seconds = around + region.seconds * (1 - share_of_roof)

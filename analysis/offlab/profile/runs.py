@@ -68,7 +68,7 @@ def _new_run(command: list[str]) -> Run:
 
 
 def is_timed_run_of(command: list[str], folder: Path) -> bool:
-    """Whether these logs are of the same command, and of a program that has not been built since."""
+    """Whether these logs are of the same command, and of the same build of the program."""
     if not (folder / RUN).exists():
         return False
     old, call = (
@@ -137,7 +137,7 @@ def add_counters(command: list[str], earlier: Path, folder: Path) -> int | None:
 def repeatedly(
     command: list[str], folder: Path, repeats: int, *, timing_only: bool, counters: bool
 ) -> int:
-    """Times each of `repeats` runs, and counts in one more. A run that ends otherwise is the last."""
+    """Times `repeats` runs, and counts in one more. A run with another status is the last."""
     with repeatable_input() if counters or repeats > 1 else nullcontext(lambda: None) as rewind:
         status = once(command, folder, timing_only=timing_only, counters=False)
         run = read_run(folder)

@@ -1,5 +1,6 @@
 """Data that crosses in many small pieces: rows by their pointers, mappers and strided sections."""
 
+import re
 from collections.abc import Iterator
 
 from offlab.profile.places import UNNAMED
@@ -10,14 +11,14 @@ from offlab.words import counted, duration, listed, place_text, with_prefix
 SMALL = 16384  # bytes, which cross in a tenth of the time that starting a copy takes
 MANY = 1000  # copies
 MANY_PIECES = 30  # of one variable, as opposed to one scalar that crosses in every step
+INDEXED = re.compile(r"\[[A-Za-z_]")  # as row[i] is
 
 
-def _pieces(copies: list[Transfer]) -> float:
-    """In one call, or in the host's memory."""
-    return max(
-        max(each.count / (each.calls or 1), each.distinct_bytes * each.count / (each.bytes or 1))
-        for each in copies
-    )
+def _pieces(copy: Transfer) -> float:
+    """In one call, or in the host's memory. The log does not tell the tiniest apart by address."""
+    if not copy.distinct_bytes and INDEXED.search(copy.variable):
+        return copy.count
+    return max(copy.count / (copy.calls or 1), copy.distinct_bytes * copy.count / (copy.bytes or 1))
 
 
 def _advice(copies: list[Transfer]) -> str:
@@ -46,7 +47,7 @@ def _place(each: Operations) -> tuple[str | None, int | None, str | None]:
 def findings(profile: Profile) -> Iterator[Finding]:
     small = (t for t in profile.transfers if t.bytes < SMALL * t.count and t.variable != UNNAMED)
     for name, copies in group(small, lambda each: each.variable).items():
-        if sum(each.count for each in copies) < MANY or _pieces(copies) < MANY_PIECES:
+        if sum(each.count for each in copies) < MANY or max(map(_pieces, copies)) < MANY_PIECES:
             continue
         places = set(map(_place, copies))
         # With the runtime's own copies there, which set each piece's pointer on the device.

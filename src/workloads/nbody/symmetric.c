@@ -117,6 +117,7 @@ INLINE void meet_block(OwnBodies *own, const Body *bodies, Block block, Pull *re
     const int lane = omp_get_thread_num(), lanes = team_width();
     for (int64_t first = block.begin; first < block.end; first += WARP) {
         const int kept = reactions ? (int)smaller(WARP, block.end - first) : 0;
+        // NOLINTBEGIN(clang-analyzer-core.NullDereference): without `reactions` none is kept
 #pragma GCC unroll 1
         for (int v = lane; v < WARP; v += lanes) {
             const Body body = body_or_massless(bodies, first + v, block);
@@ -133,6 +134,7 @@ INLINE void meet_block(OwnBodies *own, const Body *bodies, Block block, Pull *re
 #pragma GCC unroll 1
         for (int v = lane; v < kept; v += lanes)
             reactions[first + v] = visitors->pull[v];
+        // NOLINTEND(clang-analyzer-core.NullDereference)
     }
 }
 

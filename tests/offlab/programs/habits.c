@@ -198,7 +198,7 @@ static void interrupted(void) {
 // A GPU's code holds such a constant for each kernel; its third byte says generic mode.
 #ifdef KERNEL_ENVIRONMENT
 #pragma omp declare target
-__attribute__((used)) const char KERNEL_ENVIRONMENT[24] = {0, 0, 1};
+__attribute__((used)) const char KERNEL_ENVIRONMENT[24] = {0, 0, 1, [23] = 1};
 #pragma omp end declare target
 #endif
 

@@ -91,6 +91,11 @@ def smaller(row: Row, goal: float, size: int, repeats: int) -> Row:
     return replace(row, name=name, goal=goal, size=size, repeats=repeats, standard=False, odd=False)
 
 
+def ozaki(row: Row, goal: float, repeats: int) -> Row:
+    name = f"{row.name} ozaki"
+    return replace(row, name=name, goal=goal, variant="ozaki", repeats=repeats, standard=False)
+
+
 def tasks(size: int, repeats: int) -> Row:
     return Row(
         f"tasks {size}", TUNED, 0.97, "crunch", size, "tasks", repeats=repeats, standard=False
@@ -142,8 +147,8 @@ GPU_ROWS = (
     gpu_spmv("stencil", 1.0, 150),
     POWER_LAW,
     replace(POWER_LAW, name="spmv power law panels", goal=1.9, variant="panels", odd=False),
-    *(replace(row, name=f"{row.name} ozaki", goal=goal, variant="ozaki", repeats=repeats,
-              standard=False) for row, goal, repeats in ((MATMUL_F64, 1.3, 22), (MATMUL_F32, 2.5, 48))),
+    ozaki(MATMUL_F64, 1.3, 22),
+    ozaki(MATMUL_F32, 2.5, 48),
     *(smaller(row, 0.9, size, repeats) for row in (MATMUL_F64, MATMUL_F32)
       for size, repeats in ((1024, 1000), (2048, 1000), (4096, 120))),
     *(smaller(SORT, 0.85, size, 1000) for size in (2**16, 2**20, 2**24)),
