@@ -3,15 +3,17 @@
 `make figures` runs it, and it needs no GPU. For results of your own, copy it and change main().
 """
 
+import csv
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from offlab.files import write_text
+from offlab.records.storage import read_file
 from offlab.report import outline, output, peers, results
 from offlab.report.document import Table, table_markdown
 from offlab.report.findings.compilers import compilers
-from offlab.words import SAMPLED, SAMPLED_LEGEND
+from offlab.words import NOTHING, SAMPLED, SAMPLED_LEGEND, duration, size_text, times
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = ROOT / "docs" / "results"
@@ -34,12 +36,29 @@ def replace_tables(page: Path, mark: str, tables: Iterable[Table]) -> None:
     write_text(page, f"{before}{opening}\n\n{text}\n\n{closing}{after}")
 
 
+def against_cuda() -> Table:
+    """The CSV has a line for each of our records, in their order."""
+    folder, rows = ROOT / "analysis" / "records" / "cuda", []
+    theirs = csv.DictReader((folder / "opponents.csv").read_text(encoding="utf-8").splitlines())
+    for ours, row in zip(read_file(folder / "h100.jsonl"), theirs, strict=True):
+        assert ours.seconds and (ours.workload, ours.variant) == (row["workload"], row["variant"])
+        name = f"{ours.workload} {ours.params.get('type', '')}".strip()
+        cuda = (row["cuda_us"], row["graph_us"])
+        ratios = [times(float(each) * 1e-6 / ours.seconds) if each else NOTHING for each in cuda]
+        point = [name, ours.variant, size_text(int(row["size"])), row["steps"]]
+        rows.append([*point, "yes" if ours.standard else "no", duration(ours.seconds), *ratios])
+    header = ["workload", "variant", "size", "steps", "standard OpenMP", "our time"]
+    return Table([*header, "speed ÷ CUDA's", "speed ÷ a CUDA graph's"], rows)
+
+
 def main() -> None:
     # Each figure's PDF is made too. Git does not keep those, so the pages do not link to them.
     studies = load("gprof", "h100", "h200", "xeon")
     report = outline.blocks(studies, outline.find(studies))
     output.write_markdown(report, PAGES / "measurements.md", link_pdfs=False)
     replace_tables(ROOT / "README.md", "peers", peers.readme_tables(peers.by_kind(studies)["GPU"]))
+
+    replace_tables(PAGES / "cuda.md", "cuda", [against_cuda()])
 
     pieces = outline.pieces_alone(load("pieces"))
     output.write_markdown(pieces, PAGES / "pieces.md", link_pdfs=False)

@@ -28,7 +28,7 @@ def test_a_name_selects_the_rows_that_begin_with_its_words():
     def names(*given):
         return [row.name for row in rows.select(rows.GPU_ROWS, list(given))]
 
-    assert names("matmul") == ["matmul f64", "matmul f32", "matmul i8"]
+    assert names("matmul-f64") == ["matmul f64", "matmul f64 ozaki"]
     assert names("matmul-i8", "heat") == ["heat", "matmul i8"]
     assert names("sort", "crunch") == ["crunch", "sort"]
     assert names("small-sort") == ["small sort 2^16", "small sort 2^20", "small sort 2^24"]

@@ -27,10 +27,10 @@ def test_vendor_libraries_stand_apart_and_smaller_sizes_share_a_line(load):
     vendor, compiled = peers.readme_tables(found.peers)
     assert vendor.header[0] == "against vendor libraries"
     assert [[row[0], *row[3:]] for row in vendor.rows] == [
-        ["order", "1.10×", "78% of memory", "0.550×"],
-        ["order, 2¹⁶ to 2²⁰", "0.850× to 0.950×", "78% of memory", "–"],
+        ["order", "1.10×", "78% of memory"],
+        ["order, 2¹⁶ to 2²⁰", "0.850× to 0.950×", "78% of memory"],
     ]
-    assert [[row[0], *row[2:]] for row in compiled.rows] == [["plate", "78% of memory", "39%"]]
+    assert [[row[0], *row[2:]] for row in compiled.rows] == [["plate", "78% of memory"]]
     assert len(peers.full_table(found.peers).rows) == 5
     summary = peers.against_peers(found).summary
     assert made.numbers(summary) == [1.1, 4]

@@ -170,7 +170,7 @@ def test_the_reference_runs_once_and_on_the_host(host, tmp_path):
     sweep = {"on": "gpu", "variant": "all", "block": [32, 64], "data": ["resident", "copy"]}
     found = points(host, write_study(tmp_path, sweep, sweep))
     assert [p["kind"] for p in found if p["variant"] == "reference"] == ["host"]
-    assert len(found) == 1 + 2 * 2 * 2
+    assert len(found) == 1 + 3 * 2 * 2
 
 
 def test_quick_covers_every_variant_of_every_workload_and_a_users_own(host, tmp_path):

@@ -238,6 +238,7 @@ class Record(Struct, tag_field="status", kw_only=True, gc=False):
     pinned: bool | None = None
     reason: str | None = None
     flops: Amount | None = None
+    standard: bool | None = None
     int8_ops: Amount | None = None  # where they emulate the flops
     bytes: Amount | None = None
     precision: str | None = None

@@ -96,12 +96,6 @@ def _limit_text(points: list[Point]) -> str:
     return f"{shares} of {roofs}" if points else NOTHING
 
 
-def _standard_share(point: Point) -> float | None:
-    """The limit is the tuned variant's, so that the two shares compare as the speeds do."""
-    share, ours, standard = _share(point), ratio(point), standard_ratio(point)
-    return share * standard / ours if share and ours and standard else None
-
-
 def _lines(points: list[Point], machines: list[Machine]) -> Iterator[tuple[str, list[list[Point]]]]:
     """The name of each line of a README's table, and its points on each machine."""
     for name, line in group(points, _line_name).items():
@@ -119,7 +113,7 @@ def _ratios_table(points: list[Point], machines: list[Machine], against: str) ->
     header = [
         *(f"against {against}", "peer", f"our rate, {machines[0].name}"),
         *(f"ours ÷ peer, {machine.name}" for machine in machines),
-        *("share of the hardware's limit", "standard OpenMP only"),
+        "share of the hardware's limit",
     ]
     rows = [
         [
@@ -128,7 +122,6 @@ def _ratios_table(points: list[Point], machines: list[Machine], against: str) ->
             _rates_text(on[0]),
             *(_range(found, ratio, ratio_text) for found in on),
             _limit_text(on[0]),
-            _range(on[0], standard_ratio, lambda point: times(standard_ratio(point))),
         ]
         for name, on in _lines(points, machines)
     ]
@@ -139,16 +132,9 @@ def _shares_table(points: list[Point], machines: list[Machine]) -> Table:
     header = [
         *("with no vendor library", f"our rate, {machines[0].name}"),
         *(f"share of the hardware's limit, {machine.name}" for machine in machines),
-        "share with standard OpenMP only",
     ]
     rows = [
-        [
-            name,
-            _rates_text(on[0]),
-            *map(_limit_text, on),
-            _range(on[0], _standard_share, lambda point: percent(_standard_share(point))),
-        ]
-        for name, on in _lines(points, machines)
+        [name, _rates_text(on[0]), *map(_limit_text, on)] for name, on in _lines(points, machines)
     ]
     return without_empty_columns(header, rows)
 
