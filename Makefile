@@ -79,6 +79,6 @@ clean: ## remove the programs; keep the toolchain, the virtual environment and r
 	rm -f $(BUILD)/compiler.txt number_crunching loopgpu taskgpu
 	tools/folder.sh remove $(addprefix $(BUILD)/,$(BUILDS) bin bundle for-bundle mpi)
 
-include host/build.mk offload/build.mk tools/rules.mk src/profile/build.mk
+include host/build.mk offload/build.mk tools/rules.mk src/runtime/build.mk
 include src/commands/build.mk src/mpi/build.mk
 -include tests/fuzz/build.mk

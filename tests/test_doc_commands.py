@@ -39,7 +39,7 @@ def as_tested(command):
         return re.sub("|".join(SMALLER), lambda large: SMALLER[large[0]], command)
     program, *arguments = shlex.split(command.replace("$n", "1"))
     if program == "offlab":
-        cli.build_parser(arguments).parse_args(arguments)
+        cli.parse(arguments)
     return f"{command} --dry-run" if re.match(r"offbench run \w+ ", command) else ":"
 
 

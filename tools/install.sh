@@ -45,7 +45,7 @@ cp -R "$build/bin" "$programs"
 [ ! -e "$build/bin/clang" ] || install_recipe bin/clang
 # Of a fetched CUDA, clang needs none of the compiler proper.
 rm -rf "$programs"/toolchain/cuda-*/{bin/{nvcc,cudafe++},nvvm/{bin,lib64}}
-install -m 644 "$build/host/libofflab-profile.so" "$programs/host"
+install -m 644 "$build"/host/libofflab-{profile,check}.so "$programs/host"
 [ ! -d "$build/mpi" ] || cp -R "$build/mpi" "$programs"
 ln -sfn ../libexec/offbench/bin/offbench "$prefix/bin/offbench"
 install "$root/tools/launchers/offlab.sh" "$prefix/bin/offlab"

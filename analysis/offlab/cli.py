@@ -11,7 +11,7 @@ from offlab.errors import OfflabError
 
 COMMANDS_BY_JOB = {
     "measure this machine": ("run", "report", "compare", "export"),
-    "build and examine your own program": ("env", "profile"),
+    "build and examine your own program": ("env", "check", "profile"),
     "run on a cluster": ("submit", "status", "accept", "fleet"),
     "explain a workload": ("roofline", "model", "explain", "graph", "draw", "gprof", "likwid"),
     "other": ("calibrate", "peers"),
@@ -68,9 +68,20 @@ def build_parser(argv: list[str]) -> argparse.ArgumentParser:
     return parser
 
 
+def parse(argv: list[str]) -> argparse.Namespace:
+    """A command may take the words after `--` for a program's."""
+    split = getattr(_module(argv[0]), "split", None) if argv[:1] and argv[0] in COMMANDS else None
+    if not split:
+        return build_parser(argv).parse_args(argv)
+    ours, words = split(argv)
+    args = build_parser(ours).parse_args(ours)
+    args.words = words
+    return args
+
+
 def _run(argv: list[str]) -> int:
     try:
-        args = build_parser(argv).parse_args(argv)
+        args = parse(argv)
         return int(args.main(args))
     finally:
         sys.stdout.flush()  # while an error can still be reported

@@ -10,35 +10,6 @@
 #include "kernels.h"
 #include "runtime.h"
 
-// clang's types, as far as they are read here.
-typedef struct {
-    int32_t reserved[4];
-    const char *source;
-} Location;
-
-typedef struct {
-    uint32_t version, count;
-    void **bases, **begins;
-    int64_t *sizes, *types;
-    const char **names;
-    void **mappers;
-    uint64_t trips, flags;
-} KernelArguments;
-
-typedef struct {
-    int32_t image_count;
-    void *images, *table_begin, *table_end;
-} DeviceCode;
-
-enum { NOWAIT_FLAG = 1, NO_TEAMS = -1 };
-static const int64_t BY_VALUE = 0x100, STRIDED = 0x100000000000;
-
-// Declares `real`, the runtime's own function of this name.
-#define FIND_REAL(function)            \
-    static __typeof__(function) *real; \
-    if (!real)                         \
-    real = runtime_function(#function)
-
 static _Thread_local Construct *current;
 static _Thread_local Tally *fallback;
 
@@ -52,31 +23,9 @@ Tally *take_fallback(void) {
     return taken;
 }
 
-// A struct and its member begin at the same address, so the clause nearest in size wins.
-static int clause_holding(const Maps *maps, const void *host, int64_t bytes) {
-    int best = -1;
-    for (int c = 0; c < maps->count; c++) {
-        const uintptr_t offset = (uintptr_t)host - (uintptr_t)maps->begins[c];
-        if (!(maps->types[c] & BY_VALUE) && offset < (uintptr_t)maps->sizes[c] &&
-            (best < 0 || llabs(maps->sizes[c] - bytes) <= llabs(maps->sizes[best] - bytes)))
-            best = c;
-    }
-    return best;
-}
-
-// A mapper or a strided section moves memory that its clause does not list.
-static int clause_reaching_further(const Maps *maps) {
-    for (int c = 0; c < maps->count; c++)
-        if ((maps->mappers && maps->mappers[c]) || maps->types[c] & STRIDED)
-            return c;
-    return -1;
-}
-
 Key construct_key(const Construct *construct, Kind kind, const void *host, int64_t bytes) {
     const Maps *maps = &construct->maps;
-    int clause = clause_holding(maps, host, bytes);
-    if (clause < 0)
-        clause = clause_reaching_further(maps);
+    const int clause = clause_of(maps, host, bytes);
     return (Key){.site = construct->site,
                  .kind = kind,
                  .argument = clause + 1,

@@ -2,17 +2,9 @@
 // this is what gives them a source line and a variable's name.
 #pragma once
 
+#include "../runtime/interface.h"
 #include "history.h"
 #include "tallies.h"
-
-// The map clauses, as clang hands them over.
-typedef struct {
-    int count;
-    void **begins;
-    int64_t *sizes, *types;
-    const char **names; // NULL without debug information
-    void **mappers;
-} Maps;
 
 enum { MOST_AWAITED = 64 };
 

@@ -6,21 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// An entry of the table, up to LLVM 19 and from LLVM 20.
-typedef struct {
-    const void *address;
-    const char *name;
-    uint64_t unused[2];
-} OldEntry;
-
-typedef struct {
-    uint64_t zero;
-    uint16_t version, kind;
-    uint32_t flags;
-    const void *address;
-    const char *name;
-    uint64_t unused[3];
-} NewEntry;
+#include "../runtime/interface.h"
 
 typedef struct Piece {
     const char *begin, *end;
@@ -56,12 +42,9 @@ void kernels_add_image(const void *image) {
 
 static const char *name_in(const Piece *table, const void *region) {
     for (const char *place = table->begin; place < table->end;) {
-        const OldEntry *old = (const OldEntry *)place;
-        const NewEntry *new = (const NewEntry *)place;
-        const bool is_new = new->zero == 0 && new->version == 1 && new->kind <= UINT8_MAX;
-        if ((is_new ? new->address : old->address) == region)
-            return is_new ? new->name : old->name;
-        place += is_new ? sizeof *new : sizeof *old;
+        const Entry entry = next_entry(&place);
+        if (entry.address == region)
+            return entry.name;
     }
     return NULL;
 }

@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define EXPORTED __attribute__((visibility("default")))
+#include "../runtime/modules.h"
 
 typedef int64_t Ref; // an entry's offset in the file; 0 for none
 

@@ -1,5 +1,5 @@
 // OMPT, OpenMP's interface for tools: the runtime calls these for each allocation, copy and launch
-// that it really makes. Its few types are declared here, since gcc has no omp-tools.h.
+// that it really makes.
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +10,6 @@
 #include "driver.h"
 #include "kernels.h"
 #include "runtime.h"
-
-enum { ON_PARALLEL_BEGIN = 3, ON_PARALLEL_END = 4, ON_DEVICE_START = 12, ON_DEVICE_LOAD = 14 };
-enum { ON_TARGET = 33, ON_DATA_OPERATION = 34, ON_LAUNCH = 35 };
-enum { BEGIN = 1, END = 2 };
-enum { ALLOCATE = 1, TO_DEVICE = 2, FROM_DEVICE = 3, DELETE = 4, ASYNCHRONOUS = 16 };
 
 typedef enum { NO_DEVICE, EMULATED, NVIDIA, OTHER_GPU } Vendor;
 

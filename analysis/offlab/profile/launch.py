@@ -4,7 +4,7 @@ import os
 import shutil
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from offlab import installation
@@ -15,6 +15,7 @@ PASSED_ON = {
     *(signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT),
     *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM),
 }
+PROGRESS_SECONDS = 15
 FROM_THE_TERMINAL = 0x80  # SI_KERNEL: the program has had that signal itself
 
 
@@ -74,7 +75,9 @@ def check_command(name: str) -> None:
     raise CannotStartError(f"{name}: {'not executable' if Path(name).exists() else 'not found'}")
 
 
-def run(command: Sequence[str], variables: dict[str, str]) -> int:
+def run(
+    command: Sequence[str], variables: dict[str, str], meanwhile: Callable[[], None] = lambda: None
+) -> int:
     """Its exit status, or minus the signal that ended it. It has our streams and open files.
 
     A signal such as a scheduler's at the time limit is passed on to it, and does not end us.
@@ -88,8 +91,9 @@ def run(command: Sequence[str], variables: dict[str, str]) -> int:
             command[0], list(command), variables, setsigmask=before, setsigdef=python_ignores
         )
         while not (ended := os.waitpid(pid, os.WNOHANG))[0]:
-            sent = signal.sigwaitinfo(awaited)
-            if sent.si_signo in PASSED_ON and sent.si_code != FROM_THE_TERMINAL:
+            if not (sent := signal.sigtimedwait(awaited, PROGRESS_SECONDS)):
+                meanwhile()
+            elif sent.si_signo in PASSED_ON and sent.si_code != FROM_THE_TERMINAL:
                 os.kill(pid, sent.si_signo)
         while signal.sigtimedwait(awaited, 0):
             pass

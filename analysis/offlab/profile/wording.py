@@ -147,7 +147,7 @@ def example_text(finding: Finding) -> str | None:
     return finding.example and f"To see the cure at work: `{finding.example}`"
 
 
-def _wrapped(text: str, indent: str = "") -> str:
+def wrapped(text: str, indent: str = "") -> str:
     """A directive stays on one line, to be copied."""
     pieces = printable(text).split("`")
     pieces[1::2] = (piece.replace(" ", "\0") for piece in pieces[1::2])
@@ -167,22 +167,22 @@ def table_text(table: Table) -> str:
 
 def _paragraphs(profile: Profile) -> Iterator[str]:
     shares = (f"{PARTS[key]} {duration(s)} ({percent(share)})" for key, s, share in parts(profile))
-    yield f"offlab profile of {headline(profile)}\n{_wrapped(', '.join(shares))}".strip()
+    yield f"offlab profile of {headline(profile)}\n{wrapped(', '.join(shares))}".strip()
     yield from (
         table_text(t) for t in (regions_table(profile.regions), variables_table(profile)) if t.rows
     )
     for region, text in list(counted_regions(profile))[:MOST_ROWS]:
-        yield _wrapped(f"{where(region)}: {text}")
+        yield wrapped(f"{where(region)}: {text}")
     findings = shown_findings(profile)
     for number, finding in enumerate(findings[:MOST_FINDINGS], 1):
         texts = finding.evidence, finding.advice, example_text(finding)
-        body = (_wrapped(text, "   ") for text in texts if text)
+        body = (wrapped(text, "   ") for text in texts if text)
         yield "\n".join([f"{number}. {printable(finding_title(finding, profile))}", *body])
     if len(findings) > MOST_FINDINGS:
         yield f"The page has {len(findings) - MOST_FINDINGS:,} more."
-    yield from map(_wrapped, closing(profile))
+    yield from map(wrapped, closing(profile))
     if profile.notes:
-        yield "\n".join(map(_wrapped, profile.notes))
+        yield "\n".join(map(wrapped, profile.notes))
 
 
 def terminal_text(profile: Profile) -> str:

@@ -1,0 +1,84 @@
+"""The compiler, the tools beside it, and the flags that instrument a program."""
+
+import platform
+import subprocess
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from offlab import installation
+from offlab.errors import MachineError, UsageError
+from offlab.program import run_tool
+
+CXX_ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".C")
+MACHINE = platform.machine()
+
+
+@cache
+def clang() -> Path:
+    found = installation.existing("bin/clang") or installation.provide("bin/clang", "offload")
+    if not found:
+        raise MachineError("checking needs a clang that can offload, which `make offload` gets")
+    return found
+
+
+@cache
+def tool(name: str) -> str:
+    return run_tool([clang(), f"-print-prog-name={name}"]).stdout.strip()
+
+
+def _library(*names: str) -> Path | None:
+    answers = (run_tool([clang(), f"-print-file-name={name}"]).stdout.strip() for name in names)
+    return next((Path(each).resolve() for each in answers if Path(each).is_absolute()), None)
+
+
+def archer() -> Path | None:
+    """conda-forge renames it, so that the runtime does not load it unasked."""
+    resources = Path(run_tool([clang(), "-print-resource-dir"]).stdout.strip())
+    return next(iter(sorted(resources.parents[1].glob("**/libarcher.so*"))), None)
+
+
+def flags() -> list[str]:
+    """For compiling and for linking alike."""
+    ours = installation.require("host/libofflab-check.so", "host")
+    if not (tsan := _library(f"libclang_rt.tsan-{MACHINE}.so", "libclang_rt.tsan.so")):
+        raise MachineError(
+            "checking needs clang's ThreadSanitizer. On Debian it is in libclang-rt-19-dev"
+        )
+    instrumenting = (
+        "-sanitizer-early-opt-ep",  # before vectorising, since wide accesses get no call
+        "-tsan-instrument-read-before-write",
+        "-tsan-instrument-func-entry-exit=0",
+    )
+    return [
+        *("-O1", "-g", "-fopenmp", f"-fopenmp-targets={MACHINE}-pc-linux-gnu"),
+        *("-fsanitize=thread", "-fno-sanitize-link-runtime", "--start-no-unused-arguments"),
+        *(word for each in instrumenting for word in ("-Xclang", f"-mllvm={each}")),
+        f"-Wl,--push-state,--no-as-needed,{ours},{tsan},--pop-state,-rpath,{tsan.parent}",
+        *("-Xoffload-linker", "--unresolved-symbols=ignore-all", "--end-no-unused-arguments"),
+    ]
+
+
+def build(sources: Sequence[Path], own_flags: Sequence[str], program: Path) -> None:
+    """The compiler's messages go to stderr. C stays C beside C++."""
+    for source in sources:
+        if not source.is_file():
+            raise UsageError(f"{source}: no such file")
+    has_cxx = any(source.suffix in CXX_ENDINGS for source in sources)
+    compiler = clang().with_name("clang++") if has_cxx else clang()
+    files = [
+        word
+        for source in sources
+        for word in ("-x", "c" if source.suffix == ".c" else "none", _as_file(source))
+    ]
+    command = [compiler, *flags(), *files, "-x", "none", *own_flags, "-lm", "-o", program]
+    quiet = "-Wno-unused-command-line-argument"
+    done = subprocess.run(
+        [*map(str, command), quiet], stdin=subprocess.DEVNULL, stdout=2, check=False
+    )
+    if done.returncode:
+        raise UsageError("the program does not build")
+
+
+def _as_file(path: Path) -> str:
+    return f"./{path}" if str(path).startswith(("-", "@")) else str(path)

@@ -1,0 +1,89 @@
+#include "sites.h"
+
+#include <execinfo.h>
+#include <string.h>
+
+#include "log.h"
+
+enum { MOST_SITES = UINT16_MAX, BUCKETS = 1 << 17, MOST_MODULES = 256, OUR_FRAMES = 10 };
+
+static Site sites[MOST_SITES];
+static _Atomic SiteId buckets[BUCKETS];
+static int site_count = 1;
+static Lock adding;
+
+static Module modules[MOST_MODULES];
+static atomic_int module_count;
+
+const Site *site(SiteId id) {
+    return &sites[id];
+}
+
+bool is_programs(const void *code) {
+    for (int m = 0; m < module_count; m++)
+        if ((uintptr_t)code - modules[m].code < modules[m].code_bytes)
+            return true;
+    return false;
+}
+
+// Each file that was compiled for ThreadSanitizer calls this as it is loaded.
+EXPORTED void __tsan_init(void) {
+    FIND_REAL(__tsan_init);
+    real();
+    if (!is_programs(CALLER) && module_count < MOST_MODULES) {
+        modules[module_count] = module_holding(CALLER);
+        module_count++;
+    }
+}
+
+// The bucket that holds such a site, or else the empty one where it belongs.
+INLINE _Atomic SiteId *bucket_of(const void *key, SiteId clause, const char *source) {
+    const uint64_t mixed = ((uintptr_t)key + (uintptr_t)source + ((uint64_t)clause << 24));
+    for (uint64_t b = mixed * 0x9e3779b97f4a7c15 >> 40;; b++) {
+        const SiteId id = buckets[b % BUCKETS];
+        const Site *held = &sites[id];
+        if (!id || (held->key == key && held->clause == clause && held->source == source))
+            return &buckets[b % BUCKETS];
+    }
+}
+
+static SiteId add(const Site *new) {
+    lock(&adding);
+    _Atomic SiteId *bucket = bucket_of(new->key, new->clause, new->source);
+    if (!*bucket && site_count < MOST_SITES) {
+        sites[site_count] = *new;
+        *bucket = site_count++;
+    }
+    unlock(&adding);
+    return *bucket;
+}
+
+// The callers tell where a function of a header, such as std::fill, was used.
+__attribute__((noinline)) static SiteId add_code(const void *code, SiteId clause) {
+    if (site_count == MOST_SITES)
+        return 0;
+    Site new = {.key = code, .clause = clause, .frames = {code}, .is_on_device = context.kernel};
+    void *frames[OUR_FRAMES + MOST_FRAMES];
+    const int depth = backtrace(frames, OUR_FRAMES + MOST_FRAMES);
+    int f = 0;
+    while (f < depth && frames[f] != code)
+        f++;
+    for (int kept = 1; ++f < depth && kept < MOST_FRAMES;)
+        new.frames[kept++] = frames[f];
+    return add(&new);
+}
+
+SiteId site_of_code(const void *code, SiteId clause) {
+    const SiteId known = *bucket_of(code, clause, NULL);
+    return known ? known : add_code(code, clause);
+}
+
+SiteId site_of_clause(const Construct *of, int clause) {
+    const char *name = clause >= 0 && of->maps.names ? of->maps.names[clause] : NULL;
+    return add(&(Site){.key = name,
+                       .clause = of->kind, // a data region's two ends have one place and name
+                       .source = of->source,
+                       .name = name,
+                       .type = clause >= 0 ? of->maps.types[clause] : 0,
+                       .kind = of->kind});
+}
