@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from offlab.files import write_text
+from offlab.records import passed
 from offlab.records.storage import read_file
 from offlab.report import outline, output, peers, results
 from offlab.report.document import Table, table_markdown
@@ -40,8 +41,8 @@ def against_cuda() -> Table:
     """The CSV has a line for each of our records, in their order."""
     folder, rows = ROOT / "analysis" / "records" / "cuda", []
     theirs = csv.DictReader((folder / "opponents.csv").read_text(encoding="utf-8").splitlines())
-    for ours, row in zip(read_file(folder / "h100.jsonl"), theirs, strict=True):
-        assert ours.seconds and (ours.workload, ours.variant) == (row["workload"], row["variant"])
+    for ours, row in zip(passed(read_file(folder / "h100.jsonl")), theirs, strict=True):
+        assert (ours.workload, ours.variant) == (row["workload"], row["variant"])
         name = f"{ours.workload} {ours.params.get('type', '')}".strip()
         cuda = (row["cuda_us"], row["graph_us"])
         ratios = [times(float(each) * 1e-6 / ours.seconds) if each else NOTHING for each in cuda]

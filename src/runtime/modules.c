@@ -55,7 +55,8 @@ Module module_holding(const void *address) {
 // By its handle, since a library that Python or a plug-in has opened is not in the global scope.
 void *runtime_function(const char *name) {
     const char *path = loaded_library("libomptarget.so");
-    return dlsym(path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : RTLD_NEXT, name);
+    void *found = path ? dlsym(dlopen(path, RTLD_LAZY | RTLD_NOLOAD), name) : NULL;
+    return found ? found : dlsym(RTLD_NEXT, name);
 }
 
 // libomptarget reaches OMPT by opening "libomp.so", and goes without if that name is not on the

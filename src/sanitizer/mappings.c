@@ -163,7 +163,16 @@ void add_variables(const DeviceCode *module) {
     }
 }
 
+// The runtime loads a device's code at the first construct, which this empty one can be.
+static void load_device_code(int device) {
+    void (*update)(Location *, int64_t, int32_t, void *, void *, void *, void *, void *, void *) =
+        runtime_function("__tgt_target_data_update_mapper");
+    update(NULL, device, 0, NULL, NULL, NULL, NULL, NULL, NULL);
+}
+
 void find_variables(int device) {
+    if (variables && !(variables->devices & 1 << device))
+        load_device_code(device);
     for (Variable *each = variables; each && !(each->devices & 1 << device); each = each->next) {
         each->devices |= 1 << device;
         const Entry *entry = &each->entry;

@@ -1,6 +1,7 @@
 #include "sites.h"
 
 #include <execinfo.h>
+#include <link.h>
 #include <string.h>
 
 #include "log.h"
@@ -26,14 +27,38 @@ bool is_programs(const void *code) {
     return false;
 }
 
-// Each file that was compiled for ThreadSanitizer calls this as it is loaded.
+static bool names_symbol(const struct dl_phdr_info *library, const char *symbol) {
+    uintptr_t names = 0, bytes = 0;
+    for (const ElfW(Phdr) *at = library->dlpi_phdr; at < library->dlpi_phdr + library->dlpi_phnum; at++) {
+        const ElfW(Dyn) *entry = (const ElfW(Dyn) *)(library->dlpi_addr + at->p_vaddr);
+        for (; at->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++) {
+            names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
+            bytes = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : bytes;
+        }
+    }
+    names += names < library->dlpi_addr ? library->dlpi_addr : 0; // the loader leaves some as offsets
+    return memmem((const char *)names, bytes, symbol, strlen(symbol) + 1);
+}
+
+// It calls ThreadSanitizer. That library and this one name the function too, and also its options.
+static int add_if_instrumented(struct dl_phdr_info *library, size_t size, void *unused) {
+    if (!names_symbol(library, "__tsan_init") || names_symbol(library, "__tsan_default_options"))
+        return 0;
+    const Module module = module_holding(library->dlpi_phdr);
+    if (!is_programs((const void *)module.code) && module_count < MOST_MODULES) {
+        modules[module_count] = module;
+        module_count++;
+        if (is_checking)
+            log_event((Event){"module", module.path});
+    }
+    return 0;
+}
+
+// Each file that was compiled for ThreadSanitizer jumps here as it is loaded.
 EXPORTED void __tsan_init(void) {
     FIND_REAL(__tsan_init);
     real();
-    if (!is_programs(CALLER) && module_count < MOST_MODULES) {
-        modules[module_count] = module_holding(CALLER);
-        module_count++;
-    }
+    dl_iterate_phdr(add_if_instrumented, NULL);
 }
 
 // The bucket that holds such a site, or else the empty one where it belongs.

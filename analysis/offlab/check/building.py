@@ -47,13 +47,14 @@ def flags() -> list[str]:
         )
     instrumenting = (
         "-sanitizer-early-opt-ep",  # before vectorising, since wide accesses get no call
+        "-disable-licm-promotion",  # which moves accesses out of loops, and loses their places
         "-tsan-instrument-read-before-write",
         "-tsan-instrument-func-entry-exit=0",
     )
     return [
         *("-O1", "-g", "-fopenmp", f"-fopenmp-targets={MACHINE}-pc-linux-gnu"),
         *("-fsanitize=thread", "-fno-sanitize-link-runtime", "--start-no-unused-arguments"),
-        *(word for each in instrumenting for word in ("-Xclang", f"-mllvm={each}")),
+        *(f"-Xclang={word}" for each in instrumenting for word in ("-mllvm", each)),
         f"-Wl,--push-state,--no-as-needed,{ours},{tsan},--pop-state,-rpath,{tsan.parent}",
         *("-Xoffload-linker", "--unresolved-symbols=ignore-all", "--end-no-unused-arguments"),
     ]

@@ -18,6 +18,7 @@ SITE_FIELDS = 3 + FRAMES
 FIELDS = 3 + 3 * SITE_FIELDS
 MAP_TO, MAP_FROM, IMPLICIT = 1, 2, 0x200
 LIBRARY_HEADER = re.compile(r"/include/c\+\+/|^/usr/include/|/lib/clang/")
+DEVICE_CODE = re.compile(r"/tmp/tmpfile_\w{6}")  # the runtime writes it, and leaves it behind
 NAME = r"[A-Za-z_]\w*"
 
 
@@ -130,4 +131,7 @@ def _locate(sites: Iterable[Site]) -> None:
 def read(folder: Path) -> list[Event]:
     events = [event for file in sorted(folder.glob("*.log")) for event in _events(file)]
     _locate(site for event in events for site in (event.at, event.other, event.clause))
+    for event in events:
+        if event.kind == "module" and DEVICE_CODE.fullmatch(event.detail):
+            Path(event.detail).unlink(missing_ok=True)
     return events

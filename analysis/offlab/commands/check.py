@@ -76,7 +76,7 @@ def run(command: list[str], logs: Path) -> int:
     variables = {
         "OFFLAB_CHECK_FOLDER": str(logs),
         "OFFLAB_CHECK_ARCHER": str(building.archer() or "none"),
-        "TSAN_OPTIONS": f'log_path="{logs}/thread-sanitizer"',
+        "TSAN_OPTIONS": f'ignore_noninstrumented_modules=1 log_path="{logs}/thread-sanitizer"',
     }
     return launch.run(command, dict(os.environ) | SETTINGS | variables, show_progress)
 

@@ -10,9 +10,11 @@
 enum { WIDTH = TEAM_WIDTH(DIGITS), WARPS = WIDTH / WARP, OWN_KEYS = TILE / WIDTH };
 
 // A round for each thread of a GPU's team, or more if the team is narrower than was asked for.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define FOR_OWN_DIGITS(digit)                                                        \
     _Pragma("GCC unroll 1") for (int digit = omp_get_thread_num(); (digit) < DIGITS; \
                                  (digit) += team_width())
+// NOLINTEND(bugprone-macro-parentheses)
 
 // An exclusive scan of a number for each digit, in two levels: within blocks, and then over them.
 enum { BLOCK = 16, BLOCKS = DIGITS / BLOCK };
