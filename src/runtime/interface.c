@@ -39,8 +39,9 @@ typedef struct {
 
 Entry next_entry(const char **place) {
     const Entry *old = (const Entry *)*place;
-    const NewEntry *new = (const NewEntry *)*place;
-    const bool is_new = new->zero == 0 && new->version == 1 && new->kind <= UINT8_MAX;
-    *place += is_new ? sizeof *new : sizeof *old;
-    return is_new ? (Entry){new->address, new->name, new->bytes, new->flags, new->data} : *old;
+    const NewEntry *newer = (const NewEntry *)*place;
+    const bool is_new = newer->zero == 0 && newer->version == 1 && newer->kind <= UINT8_MAX;
+    *place += is_new ? sizeof *newer : sizeof *old;
+    return is_new ? (Entry){newer->address, newer->name, newer->bytes, newer->flags, newer->data}
+                  : *old;
 }

@@ -29,6 +29,7 @@ enum { NOWAIT_FLAG = 1, NO_TEAMS = -1 };
 // The bits of a clause's type.
 enum { MAP_TO = 1, MAP_FROM = 2, MAP_ALWAYS = 4, BY_VALUE = 0x100 };
 #define STRIDED 0x100000000000
+#define MEMBER_OF 0xffff000000000000
 
 // The map clauses, as clang hands them over.
 typedef struct {

@@ -1,5 +1,5 @@
-// -fsanitize=thread makes clang call a function before each access. These stand in front of
-// ThreadSanitizer's, so one build serves both.
+// The flags of `offlab check` make clang call a function before each access. Those named __tsan
+// stand in front of ThreadSanitizer's own, so one build serves both.
 #include "accesses.h"
 
 #include <dlfcn.h>
@@ -15,6 +15,8 @@
 
 typedef enum { PLAIN, ATOMIC, COPY } Manner;
 
+void __tsan_func_entry(void *caller), __tsan_func_exit(void);
+
 _Thread_local Context context;
 
 bool is_within(const Block *block, const char *address, size_t bytes, SiteId by) {
@@ -22,7 +24,8 @@ bool is_within(const Block *block, const char *address, size_t bytes, SiteId by)
     if (block->is_live && offset >= 0 && offset + bytes <= block->bytes)
         return true;
     const char *detail = !block->begin ? "far" : block->is_live ? "beyond" : "unmapped";
-    log_once((Event){"outside_section", detail, by, 0, block->clause, {offset, (int64_t)block->bytes}});
+    log_once(
+        (Event){"outside_section", detail, by, 0, block->clause, {offset, (int64_t)block->bytes}});
     return false;
 }
 
@@ -31,8 +34,10 @@ __attribute__((noinline)) static void report_unwritten(const char *address, cons
                                                        const void *code) {
     const SiteId origin = unwritten_origin(address);
     uint64_t mark = UNWRITTEN | origin;
-    if (origin && __atomic_compare_exchange_n(word_holding(address), &mark, 0, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        log_once((Event){"unwritten_read", NULL, site_of_code(code, 0), origin, block ? block->clause : 0});
+    if (origin && __atomic_compare_exchange_n(word_holding(address), &mark, 0, false,
+                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        log_once((Event){"unwritten_read", NULL, site_of_code(code, 0), origin,
+                         block ? block->clause : 0});
 }
 
 INLINE void check_written(const char *address, const Block *block, const void *code) {
@@ -51,7 +56,8 @@ INLINE void follow_twin(const Block *block, const char *address, size_t bytes, W
 }
 
 __attribute__((noinline)) static void follow_twin_in_parts(const Block *block, const char *address,
-                                                           size_t bytes, Way way, const void *code) {
+                                                           size_t bytes, Way way,
+                                                           const void *code) {
     for (size_t done = 0, part; done < bytes; done += part) {
         part = in_chunk(twin_of(block, address + done), bytes - done);
         follow_twin(block, address + done, part, way, code);
@@ -110,23 +116,32 @@ INLINE void on_host(const char *address, size_t bytes, Way way, Manner manner, c
         touch_from_host_code(address, bytes, way, code);
 }
 
-INLINE void touch(const volatile void *address, size_t bytes, Way way, Manner manner, const void *code) {
+INLINE void touch(const volatile void *address, size_t bytes, Way way, Manner manner,
+                  const void *code) {
     if (context.kernel)
         on_device((const char *)address, bytes, way, manner, code);
     else if (is_checking)
         on_host((const char *)address, bytes, way, manner, code);
 }
 
-static void touch_any(const volatile void *address, size_t bytes, Way way, Manner manner, const void *code) {
+static void touch_any(const volatile void *address, size_t bytes, Way way, Manner manner,
+                      const void *code) {
     if (bytes)
         touch(address, bytes, way, manner, code);
 }
 
-#define PLAIN_ACCESSES(bytes) \
-    EXPORTED void __tsan_read##bytes(void *at) { touch(at, bytes, READ, PLAIN, CALLER); } \
-    EXPORTED void __tsan_write##bytes(void *at) { touch(at, bytes, WRITE, PLAIN, CALLER); } \
-    EXPORTED void __tsan_unaligned_read##bytes(void *at) { touch_any(at, bytes, READ, PLAIN, CALLER); } \
-    EXPORTED void __tsan_unaligned_write##bytes(void *at) { touch_any(at, bytes, WRITE, PLAIN, CALLER); }
+#define HOOK(name, bytes, way)                \
+    EXPORTED void name##bytes(void *at) {     \
+        touch(at, bytes, way, PLAIN, CALLER); \
+    }
+
+#define PLAIN_ACCESSES(bytes)                  \
+    HOOK(__tsan_read, bytes, READ)             \
+    HOOK(__tsan_write, bytes, WRITE)           \
+    HOOK(__tsan_unaligned_read, bytes, READ)   \
+    HOOK(__tsan_unaligned_write, bytes, WRITE) \
+    HOOK(__sanitizer_cov_load, bytes, READ)    \
+    HOOK(__sanitizer_cov_store, bytes, WRITE)
 
 PLAIN_ACCESSES(1)
 PLAIN_ACCESSES(2)
@@ -140,7 +155,8 @@ PLAIN_ACCESSES(16)
     if (!next)                         \
     next = dlsym(RTLD_NEXT, #function)
 
-static void touch_atomically(const volatile void *at, size_t bytes, bool reads, bool writes, const void *code) {
+static void touch_atomically(const volatile void *at, size_t bytes, bool reads, bool writes,
+                             const void *code) {
     if (reads)
         touch_any(at, bytes, READ, ATOMIC, code);
     if (writes)
@@ -148,21 +164,26 @@ static void touch_atomically(const volatile void *at, size_t bytes, bool reads, 
 }
 
 // None has over five arguments, and all are passed in registers, so one form hands them all on.
-#define ATOMIC_ACCESS(bits, operation, reads, writes) \
-    EXPORTED uint64_t __tsan_atomic##bits##_##operation(void *at, uint64_t a, uint64_t b, uint64_t c, uint64_t d) { \
-        FIND_NEXT(__tsan_atomic##bits##_##operation); \
-        touch_atomically(at, (bits) / 8, reads, writes, CALLER); \
-        return next(at, a, b, c, d); \
+#define ATOMIC_ACCESS(bits, operation, reads, writes)                                     \
+    EXPORTED uint64_t __tsan_atomic##bits##_##operation(void *at, uint64_t a, uint64_t b, \
+                                                        uint64_t c, uint64_t d) {         \
+        FIND_NEXT(__tsan_atomic##bits##_##operation);                                     \
+        touch_atomically(at, (bits) / 8, reads, writes, CALLER);                          \
+        __tsan_func_entry(CALLER); /* so that a race names the program's line */          \
+        const uint64_t result = next(at, a, b, c, d);                                     \
+        __tsan_func_exit();                                                               \
+        report_any_race();                                                                \
+        return result;                                                                    \
     }
 
-#define ATOMIC_ACCESSES(bits) \
-    ATOMIC_ACCESS(bits, load, true, false) \
-    ATOMIC_ACCESS(bits, store, false, true) \
+#define ATOMIC_ACCESSES(bits)                  \
+    ATOMIC_ACCESS(bits, load, true, false)     \
+    ATOMIC_ACCESS(bits, store, false, true)    \
     ATOMIC_ACCESS(bits, exchange, false, true) \
     ATOMIC_ACCESS(bits, fetch_add, true, true) \
     ATOMIC_ACCESS(bits, fetch_sub, true, true) \
     ATOMIC_ACCESS(bits, fetch_and, true, true) \
-    ATOMIC_ACCESS(bits, fetch_or, true, true) \
+    ATOMIC_ACCESS(bits, fetch_or, true, true)  \
     ATOMIC_ACCESS(bits, fetch_xor, true, true) \
     ATOMIC_ACCESS(bits, compare_exchange_val, true, true)
 

@@ -4,7 +4,8 @@
 
 #include "log.h"
 
-enum { SLOT_OVER_BLOCK = 16 };
+// A wrong index then seldom reaches another block. Only the pages that are touched cost memory.
+enum { SLOT_OVER_BLOCK = 16, USUAL_SLOT = 1 << 24 };
 
 char *arena;
 size_t arena_bytes;
@@ -24,7 +25,7 @@ static uint64_t slot_count(int class) {
 }
 
 static void open_arena(void) {
-    for (int class = 0; class < CLASSES; class++)
+    for (int class = 0; class < CLASSES; class ++)
         slots[class] = reserve(slot_count(class) * sizeof(Block));
     arena = reserve((size_t)CLASSES << CLASS_BITS);
     arena_bytes = (size_t)CLASSES << CLASS_BITS;
@@ -45,13 +46,14 @@ Block *block_allocate(size_t bytes) {
     if (!arena)
         open_arena();
     int class = 0;
-    while (class < CLASSES - 1 && slot_bytes(class) < SLOT_OVER_BLOCK * bytes)
-        class++;
+    while (class < CLASSES - 1 && slot_bytes(class) < SLOT_OVER_BLOCK * bytes + USUAL_SLOT / 2)
+        class ++;
     Block *block = NULL;
     while (class >= 0 && bytes <= slot_bytes(class) / 2 && !(block = take_slot(class)))
-        class--;
+        class --;
     if (block) {
-        char *slot = arena + ((size_t)class << CLASS_BITS) + (block - slots[class]) * slot_bytes(class);
+        char *slot =
+            arena + ((size_t)class << CLASS_BITS) + (block - slots[class]) * slot_bytes(class);
         *block = (Block){slot + slot_bytes(class) / 2, bytes, .is_live = true};
     }
     unlock(&changing);

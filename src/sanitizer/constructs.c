@@ -30,32 +30,34 @@ static const char *end_of_stack(void) {
     return end;
 }
 
-// Only the debug information has the size of an array that is not on the heap, so offlab gets how
-// far each section reaches.
-static void log_extents(const Construct *of, void **bases) {
+// Before the runtime sees them, since one that runs into the next array makes it abort. Only the
+// debug information has the size of an array that is not on the heap, so offlab gets their extents.
+static void check_sections(const Construct *of, void **bases) {
+    static int64_t longest[UINT16_MAX];
     const Maps *maps = &of->maps;
     for (int c = 0; c < maps->count && maps->names; c++) {
-        if (maps->types[c] & (BY_VALUE | STRIDED) || maps->types[c] >> 48 || !strchr(maps->names[c], '['))
+        if (maps->types[c] & (BY_VALUE | STRIDED) || !strchr(maps->names[c], '['))
             continue;
-        static int64_t longest[UINT16_MAX];
         const SiteId clause = site_of_clause(of, c);
         const int64_t offset = (char *)maps->begins[c] - (char *)bases[c];
-        if (offset + maps->sizes[c] > longest[clause] && !allocation_holding(maps->begins[c]).begin) {
+        if (allocation_holding(maps->begins[c]).begin) {
+            fits_its_array(maps->begins[c], maps->sizes[c], clause);
+        } else if (offset + maps->sizes[c] > longest[clause] && !(maps->types[c] & MEMBER_OF)) {
             longest[clause] = offset + maps->sizes[c];
             log_event((Event){"extent", NULL, clause, 0, clause, {maps->sizes[c], offset}});
         }
     }
 }
 
-static void begin(Construct *new, int64_t device, void **bases) {
+static void begin(Construct *called, int64_t device, void **bases) {
     static uint64_t count;
-    new->device = device < 0 ? omp_get_default_device() : (int)device;
+    called->device = device < 0 ? omp_get_default_device() : (int)device;
     pthread_mutex_lock(&running);
-    new->number = ++count;
-    if (new->device < omp_get_num_devices() && new->device < MOST_DEVICES)
-        find_variables(new->device);
-    log_extents(new, bases);
-    construct = new;
+    called->number = ++count;
+    if (called->device < omp_get_num_devices() && called->device < MOST_DEVICES)
+        find_variables(called->device);
+    check_sections(called, bases);
+    construct = called;
 }
 
 static void end(void) {
@@ -70,10 +72,13 @@ EXPORTED int __tgt_target_kernel(Location *where, int64_t device, int32_t teams,
     given->flags &= ~(uint64_t)NOWAIT_FLAG;
     if (!is_checking)
         return real(where, device, teams, threads, region, given);
-    Construct kernel = {KERNEL, where->source,
-                        {given->count, given->begins, given->sizes, given->types, given->names, given->mappers},
-                        .trips = given->trips, .threads = threads,
-                        .stack = {__builtin_frame_address(0), end_of_stack()}};
+    Construct kernel = {
+        KERNEL,
+        where->source,
+        {given->count, given->begins, given->sizes, given->types, given->names, given->mappers},
+        .trips = given->trips,
+        .threads = threads,
+        .stack = {__builtin_frame_address(0), end_of_stack()}};
     begin(&kernel, device, given->bases);
     const int declined = real(where, device, teams, threads, region, given);
     if (declined)
@@ -83,18 +88,20 @@ EXPORTED int __tgt_target_kernel(Location *where, int64_t device, int32_t teams,
 }
 
 // The task of a construct with `nowait` is already running, so its form needs no call of its own.
-#define DATA_CONSTRUCT(name, kind) \
-    EXPORTED void __tgt_target_data_##name##_mapper(Location *where, int64_t device, int32_t count, void **bases, \
-            void **begins, int64_t *sizes, int64_t *types, const char **names, void **mappers) { \
-        FIND_REAL(__tgt_target_data_##name##_mapper); \
+#define DATA_CONSTRUCT(name, kind)                                                             \
+    EXPORTED void __tgt_target_data_##name##_mapper(                                           \
+        Location *where, int64_t device, int32_t count, void **bases, void **begins,           \
+        int64_t *sizes, int64_t *types, const char **names, void **mappers) {                  \
+        FIND_REAL(__tgt_target_data_##name##_mapper);                                          \
         Construct data = {kind, where->source, {count, begins, sizes, types, names, mappers}}; \
-        if (is_checking) \
-            begin(&data, device, bases); \
-        real(where, device, count, bases, begins, sizes, types, names, mappers); \
-        if (is_checking) \
-            end(); \
-    } \
-    EXPORTED __typeof__(__tgt_target_data_##name##_mapper) __tgt_target_data_##name##_nowait_mapper \
+        if (is_checking)                                                                       \
+            begin(&data, device, bases);                                                       \
+        real(where, device, count, bases, begins, sizes, types, names, mappers);               \
+        if (is_checking)                                                                       \
+            end();                                                                             \
+    }                                                                                          \
+    EXPORTED __typeof__(__tgt_target_data_##name##_mapper)                                     \
+        __tgt_target_data_##name##_nowait_mapper                                               \
         __attribute__((alias("__tgt_target_data_" #name "_mapper")));
 
 DATA_CONSTRUCT(begin, DATA_BEGIN)
@@ -116,7 +123,6 @@ static void on_launch(int endpoint, void *target, void *operation, unsigned team
         construct->seeks_races = is_worth_watching(construct);
         context.kernel = construct;
     } else {
-        report_races();
         context.kernel = NULL;
     }
 }
@@ -141,8 +147,10 @@ static Synchronisation *archers;
 static Lookup *runtimes_lookup;
 
 static void on_synchronisation(int kind, int endpoint, void *region, void *task, const void *code) {
-    if (kind != REDUCTION && endpoint == (kind == TASKGROUP ? END : BEGIN))
-        await_tasks(kind != TASKWAIT && kind != TASKGROUP);
+    if (kind == TASKGROUP)
+        (endpoint == BEGIN ? begin_taskgroup : end_taskgroup)();
+    else if (kind != REDUCTION && endpoint == BEGIN)
+        await_tasks(kind != TASKWAIT);
     if (archers)
         archers(kind, endpoint, region, task, code);
 }

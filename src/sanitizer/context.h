@@ -19,17 +19,17 @@ typedef struct {
     const char *source; // ";file;function;line;column;;"
     Maps maps;
     int device;
-    uint64_t number;     // of all constructs so far
-    uint64_t trips;      // of a kernel's loop, or 0
-    bool seeks_races;    // in this launch
-    int teams, threads;  // that a kernel asked for, or 0
+    uint64_t number;      // of all constructs so far
+    uint64_t trips;       // of a kernel's loop, or 0
+    bool seeks_races;     // in this launch
+    int teams, threads;   // that a kernel asked for, or 0
     const char *stack[2]; // the part of the launching thread's stack that holds the host's frames
 } Construct;
 
 typedef struct {
-    Construct *kernel;   // NULL on the host
-    struct Task *task;   // NULL outside tasks that have `nowait` or `depend`
-    struct Body *body;   // of the parallel region, in a kernel
+    Construct *kernel; // NULL on the host
+    struct Task *task; // NULL outside tasks that have `nowait` or `depend`
+    struct Body *body; // of the parallel region, in a kernel
     int team, teams;
 } Context;
 
@@ -44,7 +44,8 @@ extern bool is_checking;
 #define INLINE static inline __attribute__((always_inline))
 #define CALLER __builtin_return_address(0)
 
-// ThreadSanitizer would take a mutex for an order between the program's threads. It cannot see this.
+// ThreadSanitizer would take a mutex for an order between the program's threads. It cannot see
+// this.
 typedef atomic_int Lock;
 
 static inline void lock(Lock *held) {

@@ -1,5 +1,5 @@
-// Reductions and critical sections in a kernel. OpenMP lets them exclude only the threads of one
-// team, but for the reduction of `teams` itself. So ThreadSanitizer is told of no other order.
+// Reductions, critical sections and locks in a kernel. The runtime's own take further mutexes,
+// which would hide races. OpenMP lets a critical section exclude only the threads of one team.
 #include "league.h"
 
 enum { COMBINE_HERE = 1 };
@@ -27,13 +27,14 @@ static void leave(Name *name, bool spans_teams) {
     unlock(&name->held);
 }
 
-#define REDUCE(function) \
-    EXPORTED int32_t function(Location *where, int32_t thread, int32_t count, size_t bytes, void *list, void *combine, Name *name) { \
-        FIND_REAL(function); \
-        if (!context.kernel) \
-            return real(where, thread, count, bytes, list, combine, name); \
-        enter(name, !context.body); \
-        return COMBINE_HERE; \
+#define REDUCE(function)                                                                    \
+    EXPORTED int32_t function(Location *where, int32_t thread, int32_t count, size_t bytes, \
+                              void *list, void *combine, Name *name) {                      \
+        FIND_REAL(function);                                                                \
+        if (!context.kernel)                                                                \
+            return real(where, thread, count, bytes, list, combine, name);                  \
+        enter(name, !context.body);                                                         \
+        return COMBINE_HERE;                                                                \
     }
 
 REDUCE(__kmpc_reduce)
@@ -66,7 +67,8 @@ EXPORTED void __kmpc_critical(Location *where, int32_t thread, Name *name) {
         real(where, thread, name);
 }
 
-EXPORTED void __kmpc_critical_with_hint(Location *where, int32_t thread, Name *name, uint32_t hint) {
+EXPORTED void __kmpc_critical_with_hint(Location *where, int32_t thread, Name *name,
+                                        uint32_t hint) {
     FIND_REAL(__kmpc_critical_with_hint);
     if (context.kernel)
         enter(name, false);
@@ -80,4 +82,39 @@ EXPORTED void __kmpc_end_critical(Location *where, int32_t thread, Name *name) {
         leave(name, false);
     else
         real(where, thread, name);
+}
+
+EXPORTED void omp_init_lock(Lock *held) {
+    FIND_REAL(omp_init_lock);
+    (context.kernel ? unlock : real)(held);
+}
+
+EXPORTED void omp_destroy_lock(Lock *held) {
+    FIND_REAL(omp_destroy_lock);
+    if (!context.kernel)
+        real(held);
+}
+
+EXPORTED int omp_test_lock(Lock *held) {
+    FIND_REAL(omp_test_lock);
+    if (!context.kernel)
+        return real(held);
+    const bool was_free = !atomic_exchange(held, 1);
+    if (was_free)
+        __tsan_acquire(held);
+    return was_free;
+}
+
+EXPORTED void omp_set_lock(Lock *held) {
+    FIND_REAL(omp_set_lock);
+    (context.kernel ? lock : real)(held);
+    if (context.kernel)
+        __tsan_acquire(held);
+}
+
+EXPORTED void omp_unset_lock(Lock *held) {
+    FIND_REAL(omp_unset_lock);
+    if (context.kernel)
+        __tsan_release(held);
+    (context.kernel ? unlock : real)(held);
 }

@@ -13,7 +13,8 @@ typedef struct {
 typedef struct Task {
     const char *source;
     const void *creator; // a thread
-    int level;           // of parallel regions, where it was created
+    int level, group;    // of parallel regions and of taskgroups, where it was created
+    const char *stack;   // above its own frames
     int dependence_count;
     Dependence *dependences;
     bool is_target, is_running;
@@ -26,7 +27,8 @@ typedef struct Task {
 extern Task *pending_tasks;
 
 // Guards that list, and all footprints.
-extern Lock tasks_lock;
+void lock_tasks(void);
+void unlock_tasks(void);
 
 // By a kernel or a copy, on the device. A mapped block is known by its twin, as each task may
 // have mapped that anew.
@@ -36,6 +38,9 @@ void touch_block(const Block *block, const char *address, size_t bytes, Way way,
 void touch_by_copy(const char *host, size_t bytes, Way way, SiteId by);
 
 void touch_from_host_code(const char *host, size_t bytes, Way way, const void *code);
+
+// This memory is freed, and may soon hold something else.
+void forget_host_tasks_at(const char *host, size_t bytes);
 
 // These need the lock.
 void drop_footprints(Task *task);

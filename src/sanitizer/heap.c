@@ -4,6 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "footprints.h"
 #include "stale.h"
 #include "unwritten.h"
 
@@ -14,7 +15,8 @@ void *__interceptor_malloc(size_t bytes);
 void __interceptor_free(void *memory);
 const void *__sanitizer_get_allocated_begin(const void *address);
 size_t __sanitizer_get_allocated_size(const void *begin);
-int __sanitizer_install_malloc_and_free_hooks(void (*)(const void *, size_t), void (*)(const void *));
+int __sanitizer_install_malloc_and_free_hooks(void (*)(const void *, size_t),
+                                              void (*)(const void *));
 
 _Thread_local size_t device_wants;
 
@@ -101,6 +103,8 @@ static void on_release(const void *memory) {
     if (!memory || is_searching)
         return;
     search(REMOVE, memory);
+    if (context.task && !context.task->is_target)
+        forget_host_tasks_at(memory, __sanitizer_get_allocated_size(memory));
     const size_t bytes = shadows ? __sanitizer_get_allocated_size(memory) : 0;
     if (!bytes || twins_are_locked)
         return;

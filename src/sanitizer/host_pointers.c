@@ -11,7 +11,8 @@ bool shares_memory;
 
 // The runtime loads the device's code from a temporary file.
 static bool is_hosts_module(Module module) {
-    return module.path && is_programs((const void *)module.code) && !strstr(module.path, "/tmpfile_");
+    return module.path && is_programs((const void *)module.code) &&
+           !strstr(module.path, "/tmpfile_");
 }
 
 // Its page, less the `declare target` variables and the host's frames that share that.
@@ -41,13 +42,16 @@ static void report(const char *address, Range allocation, const void *code) {
     Event event = {"unmapped_pointer", "unknown", site_of_code(code, 0)};
     int clause = -1;
     for (int c = 0; c < maps->count && clause < 0; c++)
-        if ((!maps->sizes[c] || maps->types[c] & BY_VALUE) && leads_to(maps->begins[c], address, allocation)) {
+        if ((!maps->sizes[c] || maps->types[c] & BY_VALUE) &&
+            leads_to(maps->begins[c], address, allocation)) {
             event.detail = "argument";
             clause = c;
         }
     for (int c = 0; c < maps->count && clause < 0; c++) {
-        const Block *block = maps->types[c] & BY_VALUE ? NULL : block_with_twin(kernel->device, maps->begins[c], 1);
-        const char *const *words = block ? (const char *const *)(block->begin + -(uintptr_t)block->begin % 8) : NULL;
+        const Block *block =
+            maps->types[c] & BY_VALUE ? NULL : block_with_twin(kernel->device, maps->begins[c], 1);
+        const char *const *words =
+            block ? (const char *const *)(block->begin + -(uintptr_t)block->begin % 8) : NULL;
         for (size_t w = 0; block && w < block->bytes / sizeof *words && w < LARGEST_STRUCT; w++)
             if (leads_to(words[w], address, allocation)) {
                 event.detail = "member";

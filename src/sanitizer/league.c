@@ -58,7 +58,9 @@ static void start_members(int members) {
 static int members_for(int teams) {
     cpu_set_t cpus;
     const int cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 2;
-    const int most = cores < 2 || context.kernel->threads > NARROW ? 2 : cores < MOST_MEMBERS ? cores : MOST_MEMBERS;
+    const int most = cores < 2 || context.kernel->threads > NARROW ? 2
+                     : cores < MOST_MEMBERS                        ? cores
+                                                                   : MOST_MEMBERS;
     return teams < most ? teams : most;
 }
 

@@ -38,9 +38,11 @@ static void site_fields(SiteId id) {
     field("%s", clause->name ? clause->name : "");
     field("%lld %d %d", (long long)clause->type, clause->kind, at->is_on_device);
     for (int f = 0; f < MOST_FRAMES; f++) {
-        const Module module = is_programs(at->frames[f]) ? module_holding(at->frames[f]) : (Module){0};
+        const Module module =
+            is_programs(at->frames[f]) ? module_holding(at->frames[f]) : (Module){0};
         if (module.path)
-            field("%zx %s", (size_t)at->frames[f] - module.base, *module.path ? module.path : program);
+            field("%zx %s", (size_t)at->frames[f] - module.base,
+                  *module.path ? module.path : program);
         else
             field("%s", "");
     }

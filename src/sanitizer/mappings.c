@@ -28,11 +28,12 @@ static SiteId site_of_operation(const void *host, size_t bytes, const void *code
     return site_of_code(code, 0);
 }
 
-static bool fits_its_array(const char *host, size_t bytes, SiteId clause) {
+bool fits_its_array(const char *host, size_t bytes, SiteId clause) {
     const Range allocation = allocation_holding(host);
     if (!allocation.begin || host + bytes <= allocation.end)
         return true;
-    log_once((Event){"section_too_long", NULL, clause, 0, clause, {(int64_t)bytes, allocation.end - host}});
+    log_once((Event){
+        "section_too_long", NULL, clause, 0, clause, {(int64_t)bytes, allocation.end - host}});
     return false;
 }
 
@@ -83,7 +84,8 @@ void on_released(void *memory) {
     if (!block || !block->host || block->is_new)
         return;
     if (pending_tasks && construct && construct->kind != KERNEL)
-        touch_block(block, block->begin, block->bytes, WRITE, site_of_operation(block->host, block->bytes, NULL));
+        touch_block(block, block->begin, block->bytes, WRITE,
+                    site_of_operation(block->host, block->bytes, NULL));
     stale_on_unmap(block);
     twin_remove(block);
 }
@@ -92,7 +94,8 @@ static bool is_twin(const Block *block, const char *address, const char *host) {
     return block->host && twin_of(block, address) == host;
 }
 
-static void touch_device_side(const Block *block, const char *address, size_t bytes, Way way, SiteId by) {
+static void touch_device_side(const Block *block, const char *address, size_t bytes, Way way,
+                              SiteId by) {
     if (pending_tasks && !(construct && construct->kind == KERNEL))
         touch_block(block, address, bytes, way, by);
 }
@@ -133,7 +136,8 @@ static void download(const Block *block, const char *from, char *to, size_t byte
     }
     if (pending_tasks)
         touch_changed_parts(to, bytes, by);
-    const bool is_asked_for = !construct || construct->kind == UPDATE || site(by)->type & MAP_ALWAYS;
+    const bool is_asked_for =
+        !construct || construct->kind == UPDATE || site(by)->type & MAP_ALWAYS;
     stale_on_download(block, from, bytes, is_asked_for);
 }
 
@@ -180,6 +184,7 @@ void find_variables(int device) {
         const char *name = entry->name;
         const Construct declaration = {UPDATE, "", {1, .types = &(int64_t){0}, .names = &name}};
         if (begin && begin != entry->address && !block_at(begin))
-            block_add_variable((Block){begin, entry->bytes, (char *)entry->address, device, site_of_clause(&declaration, 0), true});
+            block_add_variable((Block){begin, entry->bytes, (char *)entry->address, device,
+                                       site_of_clause(&declaration, 0), true});
     }
 }

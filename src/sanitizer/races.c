@@ -6,7 +6,7 @@
 #include "blocks.h"
 #include "log.h"
 
-enum { MOST_RACES = 256, MUTED = 1 << 12, DEPTH = 4, LEAST_TRIPS = 1024, ALWAYS_WATCHED = 1 << 18 };
+enum { MUTED = 1 << 12, DEPTH = 4, LEAST_TRIPS = 1024, ALWAYS_WATCHED = 1 << 18 };
 
 void __tsan_read1_pc(const void *, const void *), __tsan_write1_pc(const void *, const void *);
 void __tsan_read4_pc(const void *, const void *), __tsan_write4_pc(const void *, const void *);
@@ -16,7 +16,8 @@ void __tsan_write_range_pc(const void *, size_t, const void *);
 int __tsan_get_report_mop(void *report, size_t index, int *thread, void **address, int *bytes,
                           int *writes, int *is_atomic, void **frames, size_t depth);
 int __tsan_get_report_data(void *report, const char **kind, int *count, int *stacks, int *accesses,
-                           int *places, int *mutexes, int *threads, int *numbers, void **sleep, size_t depth);
+                           int *places, int *mutexes, int *threads, int *numbers, void **sleep,
+                           size_t depth);
 
 typedef struct {
     void *address;
@@ -24,8 +25,7 @@ typedef struct {
     int writes[2];
 } Race;
 
-static Race races[MOST_RACES];
-static int race_count;
+static _Thread_local Race found; // none while it has no address
 static bool has_archer;
 
 // Each further race of an instruction would take ThreadSanitizer a millisecond.
@@ -47,36 +47,43 @@ void seek_race(const void *address, size_t bytes, Way way, const void *code) {
         (way == READ ? __tsan_read1_pc : __tsan_write1_pc)(address, code);
     else
         (way == READ ? __tsan_read_range_pc : __tsan_write_range_pc)(address, bytes, code);
+    report_any_race();
 }
 
 // ThreadSanitizer holds its locks here, so the race is only put aside.
 EXPORTED void __tsan_on_report(void *report) {
     const char *kind;
     int unused, accesses;
-    void *frames[DEPTH];
-    __tsan_get_report_data(report, &kind, &unused, &unused, &accesses, &unused, &unused, &unused, &unused, frames, DEPTH);
-    if (!context.kernel || !context.kernel->seeks_races || accesses != 2 || race_count == MOST_RACES)
+    void *frames[DEPTH] = {0};
+    __tsan_get_report_data(report, &kind, &unused, &unused, &accesses, &unused, &unused, &unused,
+                           &unused, frames, DEPTH);
+    if (!context.kernel || !context.kernel->seeks_races || accesses != 2)
         return;
-    Race *race = &races[race_count++];
+    Race *race = &found;
     for (int side = 0; side < 2; side++) {
-        __tsan_get_report_mop(report, side, &unused, &race->address, &unused, &race->writes[side], &unused, frames, DEPTH);
+        __tsan_get_report_mop(report, side, &unused, &race->address, &unused, &race->writes[side],
+                              &unused, frames, DEPTH);
         race->code[side] = NULL;
         for (int f = DEPTH - 1; f >= 0; f--)
             if (is_programs(frames[f]))
-                race->code[side] = (const char *)frames[f] + 1; // it gives the call, not its return
+                race->code[side] = frames[f];
         *muting(race->code[side]) = race->code[side];
     }
 }
 
-void report_races(void) {
-    for (const Race *race = races; race < races + race_count; race++) {
-        const Block *block = block_at(race->address);
-        const int write = race->writes[0] ? 0 : 1;
-        log_once((Event){"data_race", race->writes[!write] ? "write" : "read",
-                         site_of_code(race->code[write], 0), site_of_code(race->code[!write], 0),
-                         block ? block->clause : 0, {block ? (int64_t)block->bytes : 0}});
-    }
-    race_count = 0;
+void report_any_race(void) {
+    if (!found.address)
+        return;
+    const Race race = found;
+    found.address = NULL;
+    const Block *block = block_at(race.address);
+    const int write = race.writes[0] ? 0 : 1;
+    log_once((Event){"data_race",
+                     race.writes[!write] ? "write" : "read",
+                     site_of_code(race.code[write], 0),
+                     site_of_code(race.code[!write], 0),
+                     block ? block->clause : 0,
+                     {block ? (int64_t)block->bytes : 0}});
 }
 
 // The first launches, and after them each whose number is a power of two.
@@ -110,6 +117,7 @@ void start_archer(Lookup *lookup, int host_device) {
 EXPORTED const char *__tsan_default_options(void) {
     return "ignore_noninstrumented_modules=1 symbolize=0 exitcode=0 "
            "report_thread_leaks=0 report_mutex_bugs=0 report_signal_unsafe=0 detect_deadlocks=0 "
-           "report_destroy_locked=0 handle_segv=0 handle_sigbus=0 handle_sigfpe=0 atexit_sleep_ms=0 "
+           "report_destroy_locked=0 handle_segv=0 handle_sigbus=0 handle_sigfpe=0 "
+           "atexit_sleep_ms=0 "
            "die_after_fork=0 allocator_may_return_null=1";
 }

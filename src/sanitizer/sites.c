@@ -29,14 +29,16 @@ bool is_programs(const void *code) {
 
 static bool names_symbol(const struct dl_phdr_info *library, const char *symbol) {
     uintptr_t names = 0, bytes = 0;
-    for (const ElfW(Phdr) *at = library->dlpi_phdr; at < library->dlpi_phdr + library->dlpi_phnum; at++) {
+    for (const ElfW(Phdr) *at = library->dlpi_phdr; at < library->dlpi_phdr + library->dlpi_phnum;
+         at++) {
         const ElfW(Dyn) *entry = (const ElfW(Dyn) *)(library->dlpi_addr + at->p_vaddr);
         for (; at->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++) {
             names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
             bytes = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : bytes;
         }
     }
-    names += names < library->dlpi_addr ? library->dlpi_addr : 0; // the loader leaves some as offsets
+    names +=
+        names < library->dlpi_addr ? library->dlpi_addr : 0; // the loader leaves some as offsets
     return memmem((const char *)names, bytes, symbol, strlen(symbol) + 1);
 }
 
@@ -72,11 +74,11 @@ INLINE _Atomic SiteId *bucket_of(const void *key, SiteId clause, const char *sou
     }
 }
 
-static SiteId add(const Site *new) {
+static SiteId add(const Site *added) {
     lock(&adding);
-    _Atomic SiteId *bucket = bucket_of(new->key, new->clause, new->source);
+    _Atomic SiteId *bucket = bucket_of(added->key, added->clause, added->source);
     if (!*bucket && site_count < MOST_SITES) {
-        sites[site_count] = *new;
+        sites[site_count] = *added;
         *bucket = site_count++;
     }
     unlock(&adding);
@@ -87,15 +89,15 @@ static SiteId add(const Site *new) {
 __attribute__((noinline)) static SiteId add_code(const void *code, SiteId clause) {
     if (site_count == MOST_SITES)
         return 0;
-    Site new = {.key = code, .clause = clause, .frames = {code}, .is_on_device = context.kernel};
+    Site added = {.key = code, .clause = clause, .frames = {code}, .is_on_device = context.kernel};
     void *frames[OUR_FRAMES + MOST_FRAMES];
     const int depth = backtrace(frames, OUR_FRAMES + MOST_FRAMES);
     int f = 0;
     while (f < depth && frames[f] != code)
         f++;
     for (int kept = 1; ++f < depth && kept < MOST_FRAMES;)
-        new.frames[kept++] = frames[f];
-    return add(&new);
+        added.frames[kept++] = frames[f];
+    return add(&added);
 }
 
 SiteId site_of_code(const void *code, SiteId clause) {

@@ -1,4 +1,5 @@
-// Places in the program, each with a number that is small enough to keep for every word of an array.
+// Places in the program, each with a number that is small enough to keep for every word of an
+// array.
 #pragma once
 
 #include "context.h"

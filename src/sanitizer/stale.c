@@ -24,9 +24,9 @@ static Part part_of(const char *host, const char *end, size_t most) {
 
 // Over the parts, of at most `most` bytes, that have one of `bits`. The others are only read, so
 // their shadow need take no memory.
-#define FOR_STALE(part, first, count, most, bits)                                          \
-    for (Part part = part_of(first, (first) + (count), most); (part).bytes;                \
-         (part) = part_of((part).host + (part).bytes, (first) + (count), most))            \
+#define FOR_STALE(part, first, count, most, bits)                               \
+    for (Part part = part_of(first, (first) + (count), most); (part).bytes;     \
+         (part) = part_of((part).host + (part).bytes, (first) + (count), most)) \
         if ((part).shadow && is_stale((part).shadow, (part).host, (part).bytes, bits))
 
 static void clear(Part part, uint8_t bits) {
@@ -66,12 +66,14 @@ void judge_host_read(const char *host, size_t bytes, const void *code) {
     FOR_STALE (word, host, bytes, WORD, HOST_BIT) {
         const char *outdated = &word.shadow->outdated[(uintptr_t)word.host % CHUNK];
         const Block *block = newer_copy(word);
-        const bool is_right = !is_same(word.host, outdated, word.bytes) ||
-                              (block && is_same(word.host, on_device(block, word.host), word.bytes));
+        const bool is_right =
+            !is_same(word.host, outdated, word.bytes) ||
+            (block && is_same(word.host, on_device(block, word.host), word.bytes));
         const SiteId origin = origin_of(word, HOST_BIT);
         if (!is_right)
-            log_once((Event){"stale_host_read", block ? "mapped" : "unmapped", site_of_code(code, 0),
-                             origin, block ? block->clause : site(origin)->clause});
+            log_once((Event){"stale_host_read", block ? "mapped" : "unmapped",
+                             site_of_code(code, 0), origin,
+                             block ? block->clause : site(origin)->clause});
         clear(word, HOST_BIT);
     }
 }
@@ -112,7 +114,8 @@ void stale_on_map(const Block *block) {
 void stale_on_unmap(const Block *block) {
     FOR_STALE (part, block->host, block->bytes, STRETCH, HOST_BIT)
         FOR_STALE (word, part.host, part.bytes, WORD, HOST_BIT)
-            if (is_same(word.host, on_device(block, word.host), word.bytes))
+            if (is_same(word.host, on_device(block, word.host), word.bytes) &&
+                site(origin_of(word, HOST_BIT))->is_on_device)
                 clear(word, HOST_BIT);
 }
 
@@ -136,7 +139,8 @@ void stale_on_download(const Block *block, const char *address, size_t bytes, bo
     const uint8_t bit = bit_of(block), others = DEVICE_BITS & ~bit;
     FOR_STALE (part, twin_of(block, address), bytes, STRETCH, HOST_BIT | bit) {
         for (size_t b = 0; b < part.bytes; b++)
-            part.stale[b] = part.stale[b] & HOST_BIT ? others | (part.stale[b] & bit) : part.stale[b];
+            part.stale[b] =
+                part.stale[b] & HOST_BIT ? others | (part.stale[b] & bit) : part.stale[b];
         if (!is_stale(part.shadow, part.host, part.bytes, bit))
             continue;
         if (!is_asked_for)

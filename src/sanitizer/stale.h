@@ -53,7 +53,8 @@ INLINE void host_wrote(Shadow *shadow, const char *host, size_t bytes, SiteId or
 }
 
 // Another device's copy is left as it is, since each may well have a scratch array of its own.
-INLINE void device_wrote(Shadow *shadow, const char *host, size_t bytes, uint8_t bit, SiteId origin) {
+INLINE void device_wrote(Shadow *shadow, const char *host, size_t bytes, uint8_t bit,
+                         SiteId origin) {
     const size_t first = (uintptr_t)host % CHUNK;
     memcpy(&shadow->outdated[first], host, bytes);
     for (size_t b = 0; b < bytes; b++)

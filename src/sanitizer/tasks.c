@@ -22,6 +22,7 @@ void __kmpc_omp_task_complete_if0(Location *, int32_t, RuntimeTask *);
 
 static _Thread_local RuntimeTask *newest_target, *in_hand;
 static _Thread_local char this_thread;
+static _Thread_local int open_groups;
 static bool has_detached_tasks;
 
 static bool are_ordered(Dependence a, Dependence b) {
@@ -47,12 +48,13 @@ static void include(Dependences *all, const Dependence *more, int count) {
     all->at = reallocarray(all->at, all->count + count + 1, sizeof *more); // NOLINT(*realloc*)
     if (!all->at)
         give_up("memory");
-    for (const Dependence *new = more; new < more + count; new++) {
+    for (const Dependence *each = more; each < more + count; each++) {
         int known = 0;
-        while (known < all->count && (all->at[known].address != new->address || all->at[known].kind != new->kind))
+        while (known < all->count &&
+               (all->at[known].address != each->address || all->at[known].kind != each->kind))
             known++;
         if (known == all->count)
-            all->at[all->count++] = *new;
+            all->at[all->count++] = *each;
     }
 }
 
@@ -96,9 +98,23 @@ static bool is_predecessor(const Task *task) {
 void await_tasks(bool is_barrier) {
     if (!pending_tasks || context.kernel)
         return;
-    lock(&tasks_lock);
+    lock_tasks();
     await_where(is_barrier ? is_in_this_region : is_any);
-    unlock(&tasks_lock);
+    unlock_tasks();
+}
+
+void begin_taskgroup(void) {
+    open_groups++;
+}
+
+void end_taskgroup(void) {
+    lock_tasks();
+    for (Task *task = pending_tasks; task && !context.kernel; task = task->older)
+        if (task->creator == &this_thread && task->group >= open_groups && !task->precedes++)
+            count_predecessors(task->older, task->dependences, task->dependence_count, 1);
+    await_where(is_predecessor);
+    unlock_tasks();
+    open_groups--;
 }
 
 static Task *begin_task(Location *where, bool is_target, const Dependence *clauses, int count) {
@@ -107,24 +123,33 @@ static Task *begin_task(Location *where, bool is_target, const Dependence *claus
     Task *task = malloc(sizeof *task);
     if (!task)
         give_up("memory");
-    lock(&tasks_lock);
-    *task = (Task){where->source, &this_thread, omp_get_level(), own.count, own.at, is_target,
-                   .is_running = true, .older = pending_tasks};
+    lock_tasks();
+    *task = (Task){where->source,
+                   &this_thread,
+                   omp_get_level(),
+                   open_groups,
+                   __builtin_frame_address(0),
+                   own.count,
+                   own.at,
+                   is_target,
+                   .is_running = true,
+                   .older = pending_tasks};
     count_predecessors(task->older, own.at, own.count, 1);
     pending_tasks = task;
-    unlock(&tasks_lock);
+    unlock_tasks();
     return task;
 }
 
 static void end_task(Task *task) {
-    lock(&tasks_lock);
+    lock_tasks();
     drop_covered_footprints(task);
     count_predecessors(task->older, task->dependences, task->dependence_count, -1);
     task->is_running = false;
-    unlock(&tasks_lock);
+    unlock_tasks();
 }
 
-static int32_t run_now(Location *where, int32_t thread, RuntimeTask *given, const Dependence *clauses, int count) {
+static int32_t run_now(Location *where, int32_t thread, RuntimeTask *given,
+                       const Dependence *clauses, int count) {
     Task *outer = context.task;
     RuntimeTask *outer_given = in_hand;
     Task *task = context.task = begin_task(where, given == newest_target, clauses, count);
@@ -147,7 +172,8 @@ static bool takes_tasks(void) {
 EXPORTED RuntimeTask *__kmpc_omp_target_task_alloc(Location *where, int32_t thread, int32_t flags,
                                                    size_t bytes, size_t shared_bytes, void *routine,
                                                    int64_t device) {
-    return newest_target = __kmpc_omp_task_alloc(where, thread, flags, bytes, shared_bytes, routine);
+    return newest_target =
+               __kmpc_omp_task_alloc(where, thread, flags, bytes, shared_bytes, routine);
 }
 
 EXPORTED int32_t __kmpc_omp_task(Location *where, int32_t thread, RuntimeTask *task) {
@@ -175,16 +201,17 @@ EXPORTED void __kmpc_omp_taskwait_deps_51(Location *where, int32_t thread, int32
     FIND_REAL(__kmpc_omp_taskwait_deps_51);
     newest_target = NULL;
     if (pending_tasks && !context.kernel) {
-        lock(&tasks_lock);
+        lock_tasks();
         count_predecessors(pending_tasks, clauses, count, 1);
         await_where(is_predecessor);
-        unlock(&tasks_lock);
+        unlock_tasks();
     }
     real(where, thread, count, clauses, other_count, others, nowait);
 }
 
 // Such a task ends when the program says so, which may be after it has created the next.
-EXPORTED void *__kmpc_task_allow_completion_event(Location *where, int32_t thread, RuntimeTask *task) {
+EXPORTED void *__kmpc_task_allow_completion_event(Location *where, int32_t thread,
+                                                  RuntimeTask *task) {
     FIND_REAL(__kmpc_task_allow_completion_event);
     if (takes_tasks()) {
         log_event((Event){"unchecked", "detached_task"});

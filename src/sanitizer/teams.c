@@ -44,12 +44,14 @@ static Body *body_of(const void *code) {
 
 #define FOUR(a, i) (a)[i], (a)[(i) + 1], (a)[(i) + 2], (a)[(i) + 3]
 #define SIXTEEN(a, i) FOUR(a, i), FOUR(a, (i) + 4), FOUR(a, (i) + 8), FOUR(a, (i) + 12)
-#define SIXTY_FOUR(a, i) SIXTEEN(a, i), SIXTEEN(a, (i) + 16), SIXTEEN(a, (i) + 32), SIXTEEN(a, (i) + 48)
+#define SIXTY_FOUR(a, i) \
+    SIXTEEN(a, i), SIXTEEN(a, (i) + 16), SIXTEEN(a, (i) + 32), SIXTEEN(a, (i) + 48)
 
 // A function takes no notice of further arguments.
 static void invoke(int32_t *thread, int32_t *zero, const Call *call) {
     void *const *a = call->arguments;
-    call->code(thread, zero, SIXTY_FOUR(a, 0), SIXTY_FOUR(a, 64), SIXTY_FOUR(a, 128), SIXTY_FOUR(a, 192));
+    call->code(thread, zero, SIXTY_FOUR(a, 0), SIXTY_FOUR(a, 64), SIXTY_FOUR(a, 128),
+               SIXTY_FOUR(a, 192));
 }
 
 static void invoke_in_context(int32_t *thread, int32_t *zero, const Call *call) {
@@ -62,18 +64,19 @@ static void invoke_in_context(int32_t *thread, int32_t *zero, const Call *call) 
     is_narrowed = was_narrowed;
 }
 
-#define GATHER(call, count, last)                    \
-    do {                                             \
-        if ((count) > MOST_ARGUMENTS)                \
-            give_up("arguments");                    \
-        va_list list;                                \
-        va_start(list, last);                        \
-        for (int a = 0; a < (count); a++)            \
+#define GATHER(call, count, last)                       \
+    do {                                                \
+        if ((count) > MOST_ARGUMENTS)                   \
+            give_up("arguments");                       \
+        va_list list;                                   \
+        va_start(list, last);                           \
+        for (int a = 0; a < (count); a++)               \
             (call).arguments[a] = va_arg(list, void *); \
-        va_end(list);                                \
+        va_end(list);                                   \
     } while (0)
 
-EXPORTED void __kmpc_push_num_teams(Location *where, int32_t thread, int32_t teams, int32_t threads) {
+EXPORTED void __kmpc_push_num_teams(Location *where, int32_t thread, int32_t teams,
+                                    int32_t threads) {
     FIND_REAL(__kmpc_push_num_teams);
     if (!context.kernel) {
         real(where, thread, teams, threads);
@@ -111,9 +114,11 @@ EXPORTED void __kmpc_push_num_threads(Location *where, int32_t thread, int32_t t
 // cheaper. The width is then negative.
 static int width_of(const Call *call) {
     const int limit = context.kernel->threads;
-    const int asked = threads_wanted > 0 && (limit <= 0 || threads_wanted < limit) ? threads_wanted : limit;
+    const int asked =
+        threads_wanted > 0 && (limit <= 0 || threads_wanted < limit) ? threads_wanted : limit;
     const Body *body = call->context.body;
-    const bool is_combined = context.teams && (uint32_t)(uintptr_t)call->arguments[0] == distributed[0] &&
+    const bool is_combined = context.teams &&
+                             (uint32_t)(uintptr_t)call->arguments[0] == distributed[0] &&
                              (uint32_t)(uintptr_t)call->arguments[1] == distributed[1];
     if (context.body)
         return 1;
@@ -133,7 +138,8 @@ static void fork_threads(void *argument) {
     }
     const Call *call = argument;
     if (call->threads)
-        push(call->where, __kmpc_global_thread_num(call->where), call->threads < 0 ? -call->threads : call->threads);
+        push(call->where, __kmpc_global_thread_num(call->where),
+             call->threads < 0 ? -call->threads : call->threads);
     fork(call->where, 1, invoke_in_context, call);
 }
 
@@ -204,21 +210,22 @@ static Share teams_share(int64_t last, int64_t chunk) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): they are types
-#define STATIC_SCHEDULE(suffix, Index, Signed) \
-    EXPORTED void __kmpc_for_static_init_##suffix(Location *where, int32_t thread, int32_t schedule, \
-            int32_t *has_the_end, Index *first, Index *last, Signed *stride, Signed step, Signed chunk) { \
-        FIND_REAL(__kmpc_for_static_init_##suffix); \
-        if (context.body && !context.body->shares_a_loop) \
-            context.body->shares_a_loop = true; \
+#define STATIC_SCHEDULE(suffix, Index, Signed)                                                 \
+    EXPORTED void __kmpc_for_static_init_##suffix(                                             \
+        Location *where, int32_t thread, int32_t schedule, int32_t *has_the_end, Index *first, \
+        Index *last, Signed *stride, Signed step, Signed chunk) {                              \
+        FIND_REAL(__kmpc_for_static_init_##suffix);                                            \
+        if (context.body && !context.body->shares_a_loop)                                      \
+            context.body->shares_a_loop = true;                                                \
         if (!context.kernel || (schedule != DISTRIBUTE && schedule != DISTRIBUTE_IN_CHUNKS)) { \
-            real(where, thread, schedule, has_the_end, first, last, stride, step, chunk); \
-            return; \
-        } \
-        const Share share = teams_share(*last, schedule == DISTRIBUTE ? 0 : chunk); \
-        *has_the_end = share.has_the_end; \
-        *first = share.first; \
-        *last = share.last; \
-        *stride = share.stride; \
+            real(where, thread, schedule, has_the_end, first, last, stride, step, chunk);      \
+            return;                                                                            \
+        }                                                                                      \
+        const Share share = teams_share(*last, schedule == DISTRIBUTE ? 0 : chunk);            \
+        *has_the_end = share.has_the_end;                                                      \
+        *first = share.first;                                                                  \
+        *last = share.last;                                                                    \
+        *stride = share.stride;                                                                \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 

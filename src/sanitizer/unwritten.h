@@ -1,5 +1,5 @@
-// New memory is filled with a pattern that no program would write, and that holds the site that made
-// it. Any copy carries the pattern along, and any write removes it, even one by a library.
+// New memory is filled with a pattern that no program would write, and that holds the site that
+// made it. Any copy carries the pattern along, and any write removes it, even one by a library.
 #pragma once
 
 #include "sites.h"

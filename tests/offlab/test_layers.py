@@ -13,7 +13,17 @@ PACKAGE = Path(offlab.__file__).parent
 LAYERS = [
     *("errors", "words", "streams", "files", "installation", "launcher", "wheel"),
     *("records", "program", "model", "run"),
-    *("fleet", "cpu_profilers", "figures", "report", "profile", "check", "commands", "cli", "__main__"),
+    *(
+        "fleet",
+        "cpu_profilers",
+        "figures",
+        "report",
+        "profile",
+        "check",
+        "commands",
+        "cli",
+        "__main__",
+    ),
 ]
 
 

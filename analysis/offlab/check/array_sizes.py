@@ -20,7 +20,7 @@ def _dump(program: str, *options: str) -> str:
 
 @cache
 def _bytes_of(program: str, kind: str, *, in_array: bool) -> int | None:
-    """`kind` is a type's offset in the debug information. None unless it is an array of one size."""
+    """`kind` is a type's offset in the debug information. None but for an array of fixed size."""
     text = _dump(program, f"--debug-info={kind}", "--show-children")
     own, *children = re.split(r"(?m)^0x\w+: +", text)[1:] or [""]
     inner, size = TYPE.search(own), re.search(r"DW_AT_byte_size\s+\((\w+)\)", own)

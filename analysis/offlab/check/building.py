@@ -49,12 +49,19 @@ def flags() -> list[str]:
         "-sanitizer-early-opt-ep",  # before vectorising, since wide accesses get no call
         "-disable-licm-promotion",  # which moves accesses out of loops, and loses their places
         "-tsan-instrument-read-before-write",
-        "-tsan-instrument-func-entry-exit=0",
+        "-tsan-instrument-memintrinsics",
+    )
+    # ThreadSanitizer leaves out most accesses to arrays on the stack, so the host has other hooks.
+    for_host = (
+        "-fsanitize-coverage=func,trace-loads,trace-stores",
+        "-fno-sanitize-thread-memory-access",
     )
     return [
         *("-O1", "-g", "-fopenmp", f"-fopenmp-targets={MACHINE}-pc-linux-gnu"),
-        *("-fsanitize=thread", "-fno-sanitize-link-runtime", "--start-no-unused-arguments"),
+        *("-fsanitize=thread", "-fno-sanitize-thread-func-entry-exit"),
+        *("-fno-sanitize-link-runtime", "--start-no-unused-arguments"),
         *(f"-Xclang={word}" for each in instrumenting for word in ("-mllvm", each)),
+        *(word for each in for_host for word in ("-Xarch_host", each)),
         f"-Wl,--push-state,--no-as-needed,{ours},{tsan},--pop-state,-rpath,{tsan.parent}",
         *("-Xoffload-linker", "--unresolved-symbols=ignore-all", "--end-no-unused-arguments"),
     ]

@@ -1,11 +1,13 @@
 """Puts each kind of event into words, with the change to make."""
 
+import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 from offlab.check.log import IMPLICIT, MAP_FROM, MAP_TO, Construct, Event, Site
 from offlab.check.schema import Fault
+from offlab.records.selection import group
 from offlab.words import place_text
 
 SCALAR_BYTES = 16
@@ -102,7 +104,9 @@ def _stale_device_read(event: Event) -> Words:
 
 def _unwritten_read(event: Event) -> Words:
     origin = event.other
-    what = f"{_side(event.at)} reads a part of {_name(event)} that nothing wrote. {_mapping(origin)}"
+    what = (
+        f"{_side(event.at)} reads a part of {_name(event)} that nothing wrote. {_mapping(origin)}"
+    )
     if origin.frames:
         advice = "Write it before this read. `malloc` and `omp_target_alloc` do not clear memory."
     else:
@@ -173,7 +177,8 @@ def _data_race(event: Event) -> Words:
     if not event.clause.section and not event.clause.frames:
         advice = (
             "If each thread needs its own, declare it inside the loop or name it in `private`. If "
-            "the team shares it, put `#pragma omp barrier` between the two. A sum takes `reduction`."
+            "the team shares it, put `#pragma omp barrier` between the two. For a sum, add a "
+            "`reduction` clause."
         )
     elif event.numbers[0] <= SCALAR_BYTES:
         advice = (
@@ -206,7 +211,7 @@ def _missing_dependence(event: Event) -> Words:
     else:
         advice = f"Put `#pragma omp taskwait` before this, or take `nowait` away at {task}."
     return Words(
-        f"{_side(event.at)} {second} {_name(event)} while the `nowait` task at {task}, which "
+        f"{_side(event.at)} {second} {_name(event)} while the task at {task}, which "
         f"{first} it, may still be running.",
         advice,
         ("task", event.clause.place),
@@ -225,10 +230,23 @@ KINDS: dict[str, Callable[[Event], Words]] = {
 }
 
 
-def of_events(events: Iterable[Event]) -> list[Fault]:
+def _distance(event: Event) -> float:
+    offset, size = event.numbers
+    return math.inf if event.detail == "far" else max(-offset, offset - size)
+
+
+def _without_strays(events: list[Event]) -> list[Event]:
+    """An access that runs far past its array comes near others too, which are not its own."""
+    outside = (event for event in events if event.kind == "outside_section")
+    accesses = group(outside, lambda event: (event.at.place, event.at.column)).values()
+    strays = [event for each in accesses for event in sorted(each, key=_distance)[1:]]
+    return [event for event in events if event.kind in KINDS and event not in strays]
+
+
+def of_events(events: list[Event]) -> list[Fault]:
     """One for each mistake, at its first access."""
     found: dict[object, Fault] = {}
-    for event in (each for each in events if each.kind in KINDS):
+    for event in _without_strays(events):
         words, variable, clause = KINDS[event.kind](event), _variable(event), event.clause
         fault = Fault(
             kind=event.kind, file=event.at.place.file, line=event.at.place.line, variable=variable,

@@ -52,8 +52,11 @@ class Site:
     @property
     def name_in_source(self) -> str | None:
         """A load's column is that of its variable, and a store's that of its operator."""
-        lines = _lines(self.place.file) if self.place.file and self.column else []
+        lines = _lines(self.place.file) if self.place.file and self.frames else []
         text = "".join(lines[(self.place.line or 1) - 1 :][:1])
+        if not self.column:  # the compiler has merged several stores
+            assigned = set(re.findall(rf"({NAME})\s*(?:=[^=]|\+\+|--)", text))
+            return assigned.pop() if len(assigned) == 1 else None
         before, after = text[: self.column - 1], text[self.column - 1 :]
         found = re.match(rf"(?:\+\+|--|\*)?({NAME})", after) or re.search(
             rf"({NAME})\)?\s*(?:\[[^=;]*\])?\s*$", before
