@@ -69,7 +69,7 @@ toolchain: ## fetch the pinned clang, CUDA tools, Python and packages, for a mac
 	@for tool in $(or $(TOOLS),llvm-19 cuda-12 python wheels); do tools/toolchains/get.sh $$tool || exit; done
 
 install: all gprof ## offbench and offlab under PREFIX
-	+@$(SUBMAKE) likwid || echo "No likwid build, for the reason above."
+	+@for build in emulated likwid; do $(SUBMAKE) $$build || echo "No $$build build, for the reason above."; done
 	tools/install.sh '$(BUILD)' '$(subst ','\'',$(PREFIX))'
 
 dist: ## a source tarball

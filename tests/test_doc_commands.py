@@ -17,7 +17,7 @@ from offlab import cli, installation
 
 OURS = re.compile(r"(offbench|offlab|clang|clang\+\+|cp|mkdir|\./\w+) ")
 NOT_RUN = {
-    "is a synopsis": r"\[OPTIONS\]",
+    "is a synopsis": r" \[(OPTIONS|--)",
     "needs a GPU, or its libraries": r"offlab (explain|peers|accept)|--counters",
     "needs a scheduler, or counters": r"offlab (status|likwid)|submit(?!.*--dry-run)",
     "needs the reader's own files": r"my-|before\.jsonl|before after|--import|fftw3|last-year|h200",
@@ -38,7 +38,7 @@ def as_tested(command):
     if not any(re.search(pattern, command) for pattern in NOT_RUN.values()):
         return re.sub("|".join(SMALLER), lambda large: SMALLER[large[0]], command)
     program, *arguments = shlex.split(command.replace("$n", "1"))
-    if program == "offlab":
+    if program == "offlab" and " [--" not in command:
         cli.parse(arguments)
     return f"{command} --dry-run" if re.match(r"offbench run \w+ ", command) else ":"
 

@@ -32,9 +32,9 @@ done
 
 install_recipe() { (cd "$root" && tools/recipe.sh install "$build" "$1" "$prefix"); }
 
-rm -rf "${programs:?}"/{toolchain,bin,mpi,host,offload,gprof,likwid} "$shared"/{src,host,offload,docs,jobs}
+rm -rf "${programs:?}"/{toolchain,bin,mpi,host,offload,emulated,gprof,likwid} "$shared"/{src,host,offload,docs,jobs}
 installed=()
-for name in host offload gprof likwid; do
+for name in host offload emulated gprof likwid; do
     if [ -x "$build/$name/offbench" ]; then
         install -D "$build/$name/offbench" "$programs/$name/offbench"
         install_recipe "$name/offbench.compile"

@@ -68,12 +68,15 @@ $(filter-out $(wildcard $(abspath $(WORKLOADS))),$(abspath $(WORKLOADS))):
 $(OUT)/build-info.c: FORCE
 	@tools/build-info.sh $@ '$(VERSION)' '$(COMPILER)' '$(FLAGS)' '$(CUDA_VERSION)' '$(ARCHITECTURES)' '$(USERS)'
 
-$(OUT)/build-info.o: $(OUT)/build-info.c
+$(OUT)/starters.c: $(wildcard src/starters/*.c) tools/embed-starters.sh
+	@tools/embed-starters.sh $(filter %.c,$^) >$@
+
+$(OUT)/build-info.o $(OUT)/starters.o: %.o: %.c $(OUT)/config.mk
 	@$(COMPILE) -c $< -o $@
 
 $(OUT)/offbench: $(USERS)
 $(OUT)/offbench-tests: $(call objects,$(TEST_WORKLOADS))
-$(OUT)/offbench $(OUT)/offbench-tests: $(CORE) $(call objects,$(COMMANDS) $(KERNELS))
+$(OUT)/offbench $(OUT)/offbench-tests: $(CORE) $(OUT)/starters.o $(call objects,$(COMMANDS) $(KERNELS))
 	$(link)
 
 $(OUT)/offbench: | $(BUILD)/bin/offbench

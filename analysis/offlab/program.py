@@ -16,7 +16,7 @@ import msgspec
 from offlab import installation
 from offlab.errors import MachineError, OfflabError, UsageError
 from offlab.records import Record, parse
-from offlab.records.listing import Info, Workload
+from offlab.records.listing import Info, Variant, Workload
 
 # These would send a profile elsewhere, or hide queued tasks, which would then be submitted twice.
 MISLEADING = ("GMON_OUT_PREFIX", "SQUEUE_")
@@ -114,6 +114,10 @@ class Program:
         """Its values, shapes and costs with these options, which offbench checks."""
         given = (f"--{name}={value}" for name, value in options.items())
         return self._list(workload, *given)[0]
+
+    def variants_from(self, workload: str, files: Sequence[str], flags: str = "") -> list[Variant]:
+        listed = self._list(workload, *files, *([f"--cflags={flags}"] if flags else []))
+        return [variant for variant in listed[0].variants if variant.file]
 
     @cached_property
     def workloads(self) -> dict[str, Workload]:

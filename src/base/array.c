@@ -1,4 +1,5 @@
 #include "elements.h"
+#include "fail.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -46,6 +47,9 @@ int type_bytes(Type type) {
 }
 
 int array_count(const Arrays *arrays) {
+    if (arrays->at[MAX_ARRAYS].name)
+        fail(EXIT_USAGE, "a workload has at most %d arrays, and %s is one too many", MAX_ARRAYS,
+             arrays->at[MAX_ARRAYS].name);
     int count = 0;
     while (count < MAX_ARRAYS && arrays->at[count].name)
         count++;

@@ -5,7 +5,6 @@
 
 #include "device.h"
 #include "fail.h"
-#include "registry.h"
 #include "threads.h"
 
 const char *const DATA_NAMES[] = {"resident", "copy", "pipelined", NULL};
@@ -38,6 +37,7 @@ Parameter size_parameter(const Workload *workload) {
 Point point_default(const Workload *workload, int variant, const Settings *settings) {
     Point point = {.workload = workload,
                    .variant = variant_at(workload, variant),
+                   .file = variant_file(workload, variant),
                    .problem = {.steps = 1, .seed = 1},
                    .block = DEFAULT_BLOCK,
                    .settings = settings};
@@ -55,7 +55,7 @@ void point_set_size(Point *point, double size) {
 static void become(Point *point, const char *other) {
     const Variant asked = point->variant;
     const int index = variant_find(point->workload, other);
-    if (index < 1)
+    if (index < 1 || index >= own_variant_count(point->workload))
         fail(EXIT_USAGE, "workload %s: %s falls back to '%s', which is not among its variants",
              point->workload->name, asked.name, other);
     point->fallback = other;
@@ -82,6 +82,12 @@ void point_note_fallback(Point *point, const char *other) {
     become(point, other);
     point->variant.run = asked.run; // looking at the data stays inside the time
     point->variant.arrays = asked.arrays;
+}
+
+const char *point_declines(const Point *point) {
+    const Problem *problem = &point->problem;
+    const char *reason = point->workload->declines ? point->workload->declines(problem) : NULL;
+    return reason || !point->variant.declines ? reason : point->variant.declines(problem);
 }
 
 Arrays point_arrays(const Point *point, const Problem *problem) {

@@ -1,7 +1,7 @@
 // One point of a sweep: what to run, and how.
 #pragma once
 
-#include "workload.h"
+#include "registry.h"
 
 enum { DEFAULT_BLOCK = 256 };
 
@@ -14,7 +14,7 @@ typedef struct {
     const char *load, *save, *out; // NULL when not given
     uint64_t loaded_digest;        // of the loaded values; 0 if there are none
     int64_t loaded_lengths[MAX_DATA_LENGTHS];
-    bool json, verify_full, force, dry_run, spin, mpi;
+    bool json, verify_full, force, dry_run, run_once, spin, mpi;
     double budget_seconds;  // for one point's timed runs
     double limit_seconds;   // a run estimated to take longer is refused
     double burn_in_seconds; // of checked runs, before the timed ones
@@ -28,6 +28,7 @@ extern const Settings DEFAULT_SETTINGS;
 typedef struct {
     const Workload *workload;
     Variant variant;
+    VariantFile *file;    // that the variant comes from, or NULL
     const char *fallback; // the variant whose kernel, cost and traits that has taken, or NULL
     Problem problem;      // without arrays
     double size;          // as asked for, which may exceed an int64_t; INFINITY for max
@@ -47,6 +48,9 @@ void point_set_size(Point *point, double size);
 void point_take_fallback(Point *point);
 // Takes the cost and the traits of the variant to which a run handed its data over.
 void point_note_fallback(Point *point, const char *other);
+
+// Why the workload or the variant cannot serve it, or NULL.
+const char *point_declines(const Point *point);
 
 // With the variant's own tables and scratch. `problem` is the point's, or a piece of it.
 Arrays point_arrays(const Point *point, const Problem *problem);

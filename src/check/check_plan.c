@@ -101,7 +101,7 @@ Kernel *cross_check_kernel(const Point *point) {
     if (point->variant.run != workload->plain)
         return workload->plain;
     Kernel *kernel = other_kernel(point, default_variant(workload));
-    for (int v = variant_count(workload) - 1; !kernel && v > 0; v--)
+    for (int v = own_variant_count(workload) - 1; !kernel && v > 0; v--)
         kernel = other_kernel(point, v);
     return kernel;
 }

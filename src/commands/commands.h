@@ -9,6 +9,7 @@ int command_list(Arguments *arguments);
 int command_info(Arguments *arguments);
 int command_hello(Arguments *arguments);
 int command_run(Arguments *arguments);
+int command_starter(Arguments *arguments);
 int command_compile(Arguments *arguments);
 int command_ceilings(Arguments *arguments);
 

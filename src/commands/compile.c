@@ -31,7 +31,11 @@ static bool is_one_of(const char *suffix, const char *list) {
     return *suffix && strstr(list, word);
 }
 
-static void require_source(const char *path) {
+bool is_library(const char *path) {
+    return is_one_of(suffix_of(path), " .so ");
+}
+
+void require_source(const char *path) {
     const char *suffix = suffix_of(path);
     if (is_one_of(suffix, " .cpp .cc .cxx .c++ .C .cu .hip .f .f90 .F .F90 "))
         fail(EXIT_USAGE,
@@ -46,8 +50,22 @@ static void require_source(const char *path) {
              path);
 }
 
+static char **copy_without(char *const *words, const char *prefix) {
+    size_t count = 0;
+    while (words[count])
+        count++;
+    char **copy = allocate_or_fail(count + 1, sizeof *copy);
+    for (char **next = copy; *words; words++)
+        if (!prefix || strncmp(*words, prefix, strlen(prefix)) != 0)
+            *next++ = *words;
+    return copy;
+}
+
 // It may stand anywhere among the options, and more than once.
-static const char *take_flags(Arguments *arguments) {
+const char *take_flags(Arguments *arguments) {
+    // A fresh start after a crash needs the arguments as they were given.
+    static char **own;
+    arguments->next = own = copy_without(arguments->next, NULL);
     static char flags[8192];
     char **kept = arguments->next;
     for (Arguments rest = *arguments; *rest.next;) {
@@ -65,17 +83,6 @@ static const char *take_flags(Arguments *arguments) {
     return flags;
 }
 
-static char **copy_without(char *const *words, const char *prefix) {
-    size_t count = 0;
-    while (words[count])
-        count++;
-    char **copy = allocate_or_fail(count + 1, sizeof *copy);
-    for (char **next = copy; *words; words++)
-        if (!prefix || strncmp(*words, prefix, strlen(prefix)) != 0)
-            *next++ = *words;
-    return copy;
-}
-
 static char *script_path(void) {
     static char path[PATH_MAX + 16];
     if (!realpath("/proc/self/exe", path))
@@ -84,7 +91,7 @@ static char *script_path(void) {
     return path;
 }
 
-// The script says why it fails, and ends with the status that offbench is to have.
+// NULL if the files do not compile. The script says why it fails.
 static const char *run_script(char **words) {
     static char library[PATH_MAX];
     int ends[2], status = 0;
@@ -107,18 +114,16 @@ static const char *run_script(char **words) {
     const ssize_t length = read(ends[0], library, sizeof library - 1);
     library[larger(length, 0)] = '\0';
     close(ends[0]);
-    if (WIFEXITED(status) &&
-        (WEXITSTATUS(status) == EXIT_USAGE || WEXITSTATUS(status) == EXIT_MACHINE))
-        _exit(WEXITSTATUS(status));
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_USAGE)
+        return NULL;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_MACHINE)
+        _exit(EXIT_MACHINE);
     if (!*library)
         fail(EXIT_MACHINE, "%s ended without making a library", words[0]);
     return library;
 }
 
 const char *take_and_compile(Arguments *arguments) {
-    // A fresh start after a crash needs the arguments as they were given.
-    static char **own;
-    arguments->next = own = copy_without(arguments->next, NULL);
     const char *flags = take_flags(arguments);
     char *words[SCRIPT_WORDS + MOST_SOURCES + 1] = {script_path(), (char *)PROGRAM_DIGEST,
                                                     (char *)flags, (char *)arguments->command};
@@ -129,14 +134,23 @@ const char *take_and_compile(Arguments *arguments) {
         if (count == MOST_SOURCES)
             fail(EXIT_USAGE, "a workload has at most %d files", MOST_SOURCES);
         words[SCRIPT_WORDS + count++] = *arguments->next;
-        library = is_one_of(suffix_of(*arguments->next), " .so ") ? *arguments->next : library;
+        library = is_library(*arguments->next) ? *arguments->next : library;
     }
     if (library && (count > 1 || *flags))
         fail(EXIT_USAGE,
              "%s is compiled already, so it takes no other files and no --cflags; a "
              "library to link with belongs in --cflags",
              library);
-    return library ? library : run_script(words);
+    library = library ? library : run_script(words);
+    if (!library)
+        _exit(EXIT_USAGE);
+    return library;
+}
+
+const char *compile_one(const char *path, const char *flags) {
+    char *words[] = {script_path(), (char *)PROGRAM_DIGEST, (char *)flags,
+                     "run",         (char *)path,           NULL};
+    return is_library(path) ? path : run_script(words);
 }
 
 // By a rename, since a running offbench may have the earlier file loaded.
@@ -161,9 +175,10 @@ int command_compile(Arguments *arguments) {
     const char *out = *arguments->next ? take_value(arguments, "out") : NULL;
     if (*arguments->next)
         reject_argument(arguments);
-    if (out && !is_one_of(suffix_of(out), " .so "))
+    if (out && !is_library(out))
         fail(EXIT_USAGE, "--out: a library's name ends in .so, and '%s' does not", out);
-    library_load(library); // which finds a missing function or field now, not on a cluster's node
+    library_require(
+        library); // which finds a missing function or field now, not on a cluster's node
     if (out)
         copy_library(library, out);
     puts(out ? out : library);

@@ -16,6 +16,9 @@ void print_help(void) {
         "  offbench info [--json]        device, memory and toolchain, or why a GPU is not usable\n"
         "  offbench hello [--block B]    each thread of one team prints its id\n"
         "  offbench run WORKLOAD ...     see offbench run WORKLOAD --help\n"
+        "  offbench starter WORKLOAD     prints a plain kernel, as a start for your own variant\n"
+        "  offbench run WORKLOAD FILE.c ...\n"
+        "                                checks and times such files, beside naive and tuned\n"
         "  offbench run FILE.c ... [--cflags FLAGS] ...\n"
         "                                a workload of your own, compiled on first use\n"
         "  offbench compile FILE.c ... [--cflags FLAGS] [--out NAME.so]\n"
@@ -56,6 +59,7 @@ void print_run_help(const Workload *workload) {
         for (int axis = 0; axis < AXES; axis++)
             if (sweep.parameters[axis].name)
                 print_parameter(&sweep.parameters[axis]);
+        sweep_free(&sweep);
     } else {
         puts(
             "Usage: offbench run WORKLOAD [--variant NAME|all] [--size N] [--steps K] [--block B]\n"
@@ -68,8 +72,7 @@ void print_run_help(const Workload *workload) {
         "Each of those takes a list (16,32,64) or a range (1e4:1e5:1e4, 1Ki:1Mi:x4); the run is\n"
         "their product. --size max is the largest that fits.\n"
         "\n"
-        "  --cflags FLAGS             for the compiler and linker, where .c files name the "
-        "workload\n"
+        "  --cflags FLAGS             for the compiler and linker, where .c files are named\n"
         "  --load DIR                 take each input from DIR/NAME.npy, and the size from its "
         "shape\n"
         "  --save DIR                 write inputs and outputs as they stand after --steps steps\n"
@@ -80,9 +83,12 @@ void print_run_help(const Workload *workload) {
         "  --verify auto|full         full checks every element and step, however long it takes\n"
         "  --budget SECONDS           for a point's timed runs, unless steady sooner (default %g)\n"
         "  --repeats N                make exactly N timed runs\n"
-        "  --max-seconds SECONDS      refuse or stop a run that takes longer (default %g)\n"
+        "  --max-seconds SECONDS      refuse or stop a run that takes longer (default %g;\n"
+        "                             %g beside variants from files)\n"
         "  --force                    run it anyway\n"
         "  --dry-run                  report each point's cost, and run nothing\n"
+        "  --run-once                 one run with plain map clauses and no check, for other "
+        "tools\n"
         "  --pieces N                 for --data pipelined (default: chosen by the size)\n"
         "  --burn-in SECONDS          first run each point this long, and check every result\n"
         "  --mpi                      spread the problem over the ranks of mpiexec or srun\n"
@@ -90,7 +96,7 @@ void print_run_help(const Workload *workload) {
         "  --no-spin                  sleep while a GPU kernel runs; frees a core, adds latency\n"
         "\n"
         "Examples:\n",
-        DEFAULT_SETTINGS.budget_seconds, DEFAULT_SETTINGS.limit_seconds);
+        DEFAULT_SETTINGS.budget_seconds, DEFAULT_SETTINGS.limit_seconds, LIMIT_FOR_FILES);
     printf("  offbench run %s --variant all\n"
            "  offbench run %s --block 16:256:x2 --data resident,copy --out records.jsonl\n",
            name, name);

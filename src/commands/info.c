@@ -33,7 +33,7 @@ static void info_as_json(const Device *device) {
     json_text(&json, "limited_by", cpu_free_memory().set_by);
     json_close(&json, '}');
     json_open(&json, "build", '{');
-    record_build(&json);
+    record_build(&json, NULL);
     json_text(&json, "cuda", BUILD.cuda);
     json_text(&json, "architectures", BUILD.architectures);
     json_close(&json, '}');

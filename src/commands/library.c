@@ -9,11 +9,12 @@
 
 #include "base/build.h"
 #include "base/fail.h"
-#include "base/registry.h"
 
 // A library ends in these words and then four texts, each closed by a zero.
 static const char MARK[] = "offbench workload";
 enum { PROGRAM, DIGEST, NAMES, FLAGS, TEXTS, LONGEST_LABEL = 1 << 17 };
+
+static const char MISSING[] = "undefined symbol: ";
 
 bool names_workload_file(const char *argument) {
     return argument && *argument != '-' && strpbrk(argument, "./") && !registry_find(argument);
@@ -35,7 +36,7 @@ static void read_label(const char *path, const char *texts[TEXTS]) {
         texts[t] = label += strlen(label) + 1;
 }
 
-void library_load(const char *path) {
+UserSource library_source(const char *path) {
     const char *texts[TEXTS];
     read_label(path, texts);
     if (strcmp(texts[PROGRAM], PROGRAM_DIGEST) != 0)
@@ -43,17 +44,34 @@ void library_load(const char *path) {
              "%s was compiled by another build of offbench (the CPU's and the GPU's are two); "
              "compile %s again with this one",
              path, texts[NAMES]);
-    registry_start_over((UserSource){texts[NAMES], texts[FLAGS], texts[DIGEST]});
+    return (UserSource){texts[NAMES], texts[FLAGS], texts[DIGEST]};
+}
+
+const char *library_open(const char *path) {
     char whole[PATH_MAX]; // a bare name would be looked for among the system's libraries
-    if (!realpath(path, whole) || !dlopen(whole, RTLD_NOW)) {
-        const char *said = dlerror(), *missing = said ? strstr(said, "undefined symbol: ") : NULL;
-        if (missing)
-            fail(EXIT_USAGE,
-                 "%s: %s; name every .c file of the workload, and libraries in --cflags",
-                 texts[NAMES], missing);
-        fail(EXIT_MACHINE, "%s cannot be loaded: %s", texts[NAMES], said ? said : strerror(errno));
-    }
-    if (!registry_at(0))
+    if (!realpath(path, whole))
+        return strerror(errno);
+    const char *said = dlopen(whole, RTLD_NOW) ? NULL : dlerror();
+    return said && strstr(said, MISSING) ? strstr(said, MISSING) : said;
+}
+
+void library_require(const char *path) {
+    const UserSource source = library_source(path);
+    registry_start_over(source);
+    const char *fault = library_open(path);
+    if (fault && strstr(fault, MISSING))
+        fail(EXIT_USAGE, "%s: %s; name every .c file of the workload, and libraries in --cflags",
+             source.names, fault);
+    if (fault)
+        fail(EXIT_MACHINE, "%s cannot be loaded: %s", source.names, fault);
+    if (!registry_at(0) && !registry_offered_variant().workload)
         fail(EXIT_USAGE, "%s: no file ends in REGISTER_WORKLOAD, so there is no workload to run",
-             texts[NAMES]);
+             source.names);
+}
+
+void library_load(const char *path) {
+    library_require(path);
+    if (!registry_at(0))
+        fail(EXIT_USAGE, "%s holds a variant, so name its workload first: offbench run %s FILE",
+             registry_source()->names, registry_offered_variant().workload);
 }

@@ -5,9 +5,12 @@
 #include "base/registry.h"
 #include "base/survey.h"
 #include "commands.h"
+#include "compile.h"
+#include "library.h"
 #include "loading.h"
 #include "output/record.h"
 #include "sweep.h"
+#include "variant_files.h"
 
 // What is listed of one workload: the options given, and the first point that they make.
 typedef struct {
@@ -58,6 +61,14 @@ static void list_axes(Json *json, const Sweep *sweep) {
     json_close(json, ']');
 }
 
+// Nothing is compiled for a list, so only a library has a digest.
+static void list_variant_file(Json *json, const VariantFile *file) {
+    if (file)
+        json_text(json, "file", file->path);
+    if (file && is_library(file->path))
+        json_text(json, "digest", library_source(file->path).digest);
+}
+
 static void list_variants(Json *json, Point listed) {
     json_open(json, "variants", '[');
     for (int v = 0; v < variant_count(listed.workload); v++) {
@@ -68,6 +79,7 @@ static void list_variants(Json *json, Point listed) {
         json_text(json, "idea", point.variant.idea);
         json_flag(json, "fixed_team", point.variant.fixed_team);
         record_variant_traits(json, &point.variant);
+        list_variant_file(json, variant_file(point.workload, v));
         point_take_fallback(&point);
         json_number(json, "flops", point_cost(&point).flops);
         json_number(json, "bytes", point_cost(&point).bytes);
@@ -221,7 +233,9 @@ static void list_workload(const Workload *workload, Arguments *arguments, bool j
 int command_list(Arguments *arguments) {
     const bool is_only_one = take_library(arguments) && !registry_at(1);
     if (is_only_one || (*arguments->next && **arguments->next != '-')) {
-        list_workload(take_workload(arguments), arguments, false);
+        const Workload *workload = take_workload(arguments);
+        take_variant_files(arguments, workload);
+        list_workload(workload, arguments, false);
         return 0;
     }
     const bool json = *arguments->next && take_flag(arguments, "json");

@@ -11,9 +11,10 @@ static int dispatch(Arguments *arguments) {
     static const struct {
         const char *name;
         int (*run)(Arguments *arguments);
-    } COMMANDS[] = {{"list", command_list},       {"info", command_info},
-                    {"hello", command_hello},     {"run", command_run},
-                    {"compile", command_compile}, {"ceilings", command_ceilings}};
+    } COMMANDS[] = {{"list", command_list},        {"info", command_info},
+                    {"hello", command_hello},      {"run", command_run},
+                    {"starter", command_starter},  {"compile", command_compile},
+                    {"ceilings", command_ceilings}};
     const char *name = arguments->command;
     if (strcmp(name, "--version") == 0) {
         printf("offbench %s (%s)\n", BUILD.version, BUILD.commit);
@@ -28,14 +29,15 @@ static int dispatch(Arguments *arguments) {
         if (strcmp(name, COMMANDS[c].name) == 0)
             return COMMANDS[c].run(arguments);
     fail(EXIT_USAGE,
-         "unknown command '%s'; the commands are list, info, hello, run, compile and ceilings",
+         "unknown command '%s'; the commands are list, info, hello, run, starter, compile and "
+         "ceilings",
          name);
 }
 
 int main(int argc, char **argv) {
     if (argc < 2)
-        fail(EXIT_USAGE,
-             "usage: offbench list|info|hello|run|compile|ceilings ...; see offbench --help");
+        fail(EXIT_USAGE, "usage: offbench list|info|hello|run|starter|compile|ceilings ...; see "
+                         "offbench --help");
     const int status = dispatch(&(Arguments){.command = argv[1], .next = argv + 2});
     output_flush();
     return status;

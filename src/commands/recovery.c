@@ -20,7 +20,13 @@
 // Progress.
 #define RESUME "OFFBENCH_RESUME"
 
-enum { EXITED = 'x', SANITIZED = 's', OVERDUE = 't', SIGNALLED = 'A' }; // the last, plus its number
+enum {
+    CLEAN = 'z',
+    EXITED = 'x',
+    SANITIZED = 's',
+    OVERDUE = 't',
+    SIGNALLED = 'A'
+}; // the last, plus its number
 enum { HANDLER_STACK = 1 << 16 };
 
 typedef struct {
@@ -177,9 +183,19 @@ void recovery_install(void) {
             sigaction(CRASHES[c], &action, &earlier[CRASHES[c]]);
 }
 
-void recovery_arm(const Progress *progress, const Point *point) {
+static void note_progress(const Progress *progress) {
     snprintf(message, sizeof message, RESUME "=..%ld %d %d %d", progress->number,
              progress->any_wrong, progress->any_hung, progress->all_refused);
+}
+
+void recovery_start_clean(const Progress *progress) {
+    fflush(NULL);
+    note_progress(progress);
+    start_afresh(CLEAN);
+}
+
+void recovery_arm(const Progress *progress, const Point *point) {
+    note_progress(progress);
     watchdog_allow(longest_call(point->settings), longest_call(point->settings));
     armed_point = point;
     armed = true;
@@ -191,17 +207,17 @@ void recovery_disarm(void) {
     set_timer(ITIMER_REAL, 0);
 }
 
-bool recovery_resumes(Progress *progress) {
+Resumption recovery_resume(Progress *progress) {
     char *text = getenv(RESUME);
     if (!text || strlen(text) < sizeof loss)
-        return false;
+        return FIRST_START;
     memcpy(&loss, text, sizeof loss);
     progress->number = strtol(text + sizeof loss, &text, 10);
     progress->any_wrong = strtol(text, &text, 10);
     progress->any_hung = strtol(text, &text, 10);
     progress->all_refused = strtol(text, &text, 10);
     unsetenv(RESUME);
-    return true;
+    return loss.cause == CLEAN ? CLEAN_START : AFTER_LOSS;
 }
 
 void recovery_describe_loss(const Point *point, Result *result) {

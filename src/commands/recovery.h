@@ -17,6 +17,11 @@ void recovery_install(void);
 void recovery_arm(const Progress *progress, const Point *point);
 void recovery_disarm(void);
 
-// True if this process is such a fresh start; `progress` is then that of the lost point.
-bool recovery_resumes(Progress *progress);
+// The same with nothing lost, to be rid of a user's code. It goes on at the point in hand.
+void recovery_start_clean(const Progress *progress);
+
+typedef enum { FIRST_START, AFTER_LOSS, CLEAN_START } Resumption;
+
+// After a loss, `progress` is that of the lost point.
+Resumption recovery_resume(Progress *progress);
 void recovery_describe_loss(const Point *point, Result *result);

@@ -39,12 +39,19 @@ const Workload *take_workload(Arguments *arguments) {
         fail(EXIT_USAGE, "%s holds several workloads; after the files, name one of:%s",
              registry_source()->names, names);
     if (!name || name[0] == '-')
-        fail(EXIT_USAGE, "run needs a workload first, one of:%s", names);
+        fail(EXIT_USAGE, "%s needs a workload first, one of:%s", arguments->command, names);
     fail(EXIT_USAGE, "unknown workload '%s'; the workloads are:%s; or name a .c file", name, names);
+}
+
+static bool has_files(const Workload *workload) {
+    return variant_count(workload) > own_variant_count(workload);
 }
 
 void sweep_describe(Sweep *sweep, const Workload *workload) {
     *sweep = (Sweep){.workload = workload, .settings = DEFAULT_SETTINGS};
+    if (has_files(workload))
+        sweep->settings.limit_seconds = LIMIT_FOR_FILES;
+    sweep->variant_names = allocate_or_fail(variant_count(workload) + 1, sizeof(char *));
     for (int v = 0; v < variant_count(workload); v++)
         sweep->variant_names[v] = variant_at(workload, v).name;
     Parameter *axis = sweep->parameters;
@@ -59,7 +66,7 @@ void sweep_describe(Sweep *sweep, const Workload *workload) {
         .choices = DATA_NAMES};
     axis[THREADS_AXIS] = (Parameter){"threads", "CPU threads; 0 for all", 0, 0, 1 << 16};
     axis[BLOCK_AXIS] = BLOCK_PARAMETER;
-    memcpy(axis + FIRST_OPTION_AXIS, workload->options, sizeof workload->options);
+    memcpy(axis + FIRST_OPTION_AXIS, workload->options, MAX_OPTIONS * sizeof *axis);
 }
 
 static bool take_number(Arguments *arguments, Parameter parameter, double *number) {
@@ -105,6 +112,8 @@ static bool take_run_setting(Arguments *arguments, Settings *settings) {
         settings->force = true;
     else if (take_flag(arguments, "dry-run"))
         settings->dry_run = true;
+    else if (take_flag(arguments, "run-once"))
+        settings->run_once = true;
     else if (take_flag(arguments, "mpi"))
         settings->mpi = true;
     else if (take_number(arguments, (Parameter){"verify", .choices = VERIFY}, &number))
@@ -139,8 +148,17 @@ static bool take_axis(Sweep *sweep, Arguments *arguments, int axis) {
     return true;
 }
 
+static void choose_files_and_yardsticks(const Workload *workload, Values *chosen) {
+    for (int v = 0; v < variant_count(workload); v++)
+        if (variant_file(workload, v) || v == default_variant(workload) ||
+            v == variant_find(workload, "naive"))
+            values_append(chosen, v);
+}
+
 void sweep_count_points(Sweep *sweep) {
     double points = 1;
+    if (has_files(sweep->workload) && sweep->values[VARIANT_AXIS].count == 0)
+        choose_files_and_yardsticks(sweep->workload, &sweep->values[VARIANT_AXIS]);
     for (int axis = 0; axis < AXES; axis++) {
         if (sweep->values[axis].count == 0)
             sweep->values[axis] = values_single(sweep->parameters[axis].initial);
@@ -167,6 +185,7 @@ void sweep_take(Sweep *sweep, Arguments *arguments) {
 void sweep_free(Sweep *sweep) {
     for (int axis = 0; axis < AXES; axis++)
         free(sweep->values[axis].at);
+    free(sweep->variant_names);
 }
 
 bool sweep_point(const Sweep *sweep, int64_t number, Point *point) {

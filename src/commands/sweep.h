@@ -21,7 +21,7 @@ enum {
 
 typedef struct {
     const Workload *workload;
-    const char *variant_names[MAX_VARIANTS + 2];
+    const char **variant_names;
     Parameter parameters[AXES]; // one without a name is unused
     Values values[AXES];
     Settings settings;
@@ -29,6 +29,9 @@ typedef struct {
 } Sweep;
 
 extern const Parameter BLOCK_PARAMETER;
+
+// Seconds. A file that hangs would hold up a class for the whole of the usual limit.
+static const double LIMIT_FOR_FILES = 60;
 
 // If a user's files come next, takes them, and their workloads replace the built-in ones.
 bool take_library(Arguments *arguments);

@@ -15,7 +15,8 @@
 #include "machine.h"
 #include "trace.h"
 
-enum { MAX_OPTIONS = 8, MAX_ARRAYS = 10, MAX_VARIANTS = 8, MAX_FACTS = 4 };
+// Lists of these have one place more, by which the harness sees that one is too long.
+enum { MAX_OPTIONS = 8, MAX_ARRAYS = 32, MAX_VARIANTS = 8, MAX_FACTS = 4 };
 enum { MAX_ARRAY_AXES = 4, MAX_DATA_LENGTHS = 4 };
 
 // Wherever elements are numbered, as in fill and expect, a complex number is two: the real part,
@@ -36,7 +37,7 @@ typedef enum {
 
 typedef enum {
     INPUT,   // generated or loaded, and never written
-    OUTPUT,  // every element is written, but for those of its border
+    OUTPUT,  // every element is written, but for those of its border. The host may write a scalar
     UPDATED, // an input that the steps overwrite
     TABLE,   // a generated constant: uploaded, but not loaded or saved
     SCRATCH, // working space that never leaves the device
@@ -60,7 +61,7 @@ typedef struct {
 } Array;
 
 typedef struct {
-    Array at[MAX_ARRAYS];
+    Array at[MAX_ARRAYS + 1];
 } Arrays;
 
 // A command-line option. With `choices` (ended by NULL), its value is an index into them.
@@ -157,7 +158,7 @@ typedef struct {
     const char *name, *summary;
     Parameter size;     // its help, initial, least and most
     int64_t small_size; // done in a moment, even in the emulated build, whose default it is
-    Parameter options[MAX_OPTIONS];
+    Parameter options[MAX_OPTIONS + 1];
     const char *(*declines)(const Problem *p);    // why no variant can serve p, or NULL
     void (*shrink)(Problem *p, double available); // sets options so that a large p fits
 
@@ -171,8 +172,8 @@ typedef struct {
 
     // Its kernels.
     Kernel *reference; // sequential, without OpenMP
-    Variant variants[MAX_VARIANTS];
-    Task tasks[MAX_TASKS];
+    Variant variants[MAX_VARIANTS + 1];
+    Task tasks[MAX_TASKS + 1];
     bool restarts; // the time depends on the state, so each timed run starts from the inputs
 
     // Its check; docs/reference/checking.md says which of these is used when. With none of them,
@@ -209,6 +210,14 @@ typedef struct {
         registry_add(&(workload));                                       \
     }
 void registry_add(const Workload *workload);
+
+// Ends a file that holds a variant of a built-in workload. After its kernel, it may set
+// `.declines`.
+#define REGISTER_VARIANT(workload, ...)                                   \
+    __attribute__((constructor)) static void register_variant(void) {     \
+        registry_offer_variant(#workload, (Variant){.run = __VA_ARGS__}); \
+    }
+void registry_offer_variant(const char *workload, Variant variant);
 
 // The num_teams for `pieces` pieces of work: a team for each on a GPU, one for each core on a CPU.
 int team_count(int64_t pieces);

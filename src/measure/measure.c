@@ -34,10 +34,7 @@ static void allow_time(const Point *point, Footprint needs) {
 }
 
 static bool is_declined(const Point *point, Result *result) {
-    const char *reason =
-        point->workload->declines ? point->workload->declines(&point->problem) : NULL;
-    if (!reason && point->variant.declines)
-        reason = point->variant.declines(&point->problem);
+    const char *reason = point_declines(point);
     if (!reason && point->settings->mpi)
         reason = share_declines(point);
     if (!reason && point->data == PIPELINED)

@@ -82,11 +82,10 @@ void record_host(Json *json) {
     json_text(json, "gpu", is_gpu(device_get()) && device_get()->units ? device_get()->name : NULL);
 }
 
-void record_build(Json *json) {
+void record_build(Json *json, const UserSource *source) {
     json_text(json, "version", BUILD.version);
     json_text(json, "commit", BUILD.commit);
-    const UserSource *source = registry_source();
-    json_text(json, "digest", source ? source->digest : PROGRAM_DIGEST);
+    json_text(json, "digest", source && source->digest ? source->digest : PROGRAM_DIGEST);
     json_text(json, "compiler", BUILD.compiler);
     json_text(json, "flags", BUILD.flags);
     if (source) {
@@ -150,6 +149,8 @@ static void record_point(Json *json, const Point *point) {
     const Workload *workload = point->workload;
     json_text(json, "workload", workload->name);
     json_text(json, "variant", point->variant.name);
+    if (point->file)
+        json_flag(json, "from_file", true);
     if (point->fallback)
         json_text(json, "fallback", point->fallback);
     json_open(json, "params", '{');
@@ -212,7 +213,8 @@ static void record_work(Json *json, const Result *result) {
     Variant as_run = point->variant;
     as_run.primitives |= as_run.matrix_units;
     as_run.matrix_units &= has_matrix_units(result->cost.int8_ops > 0 ? I8 : result->cost.type);
-    record_variant_traits(json, &as_run);
+    if (!point->file) // nobody has said what that one uses
+        record_variant_traits(json, &as_run);
     json_number(json, "flops", result->cost.flops);
     if (result->cost.int8_ops > 0)
         json_number(json, "int8_ops", result->cost.int8_ops);
@@ -253,6 +255,11 @@ static void record_check(Json *json, const Result *result) {
     json_measured(json, "max_share_of_bound", verdict->largest_share);
     json_text(json, "warning", verdict->warning);
     json_close(json, '}');
+}
+
+int timed_task_count(const Result *result) {
+    const bool has_spans = result->timeline.trace.spans[0].end != 0;
+    return has_spans || !result->point.file ? task_count(result->point.workload) : 0;
 }
 
 double task_start(const Result *result, int task) {
@@ -327,7 +334,7 @@ static void record_measurements(Json *json, const Result *result) {
     else
         for (size_t f = 0; f < sizeof TIMED_FIELDS / sizeof *TIMED_FIELDS; f++)
             json_null(json, TIMED_FIELDS[f]);
-    if (result->status == PASS && task_count(result->point.workload)) {
+    if (result->status == PASS && timed_task_count(result)) {
         record_functions(json, result);
     } else {
         json_null(json, "clock");
@@ -394,7 +401,7 @@ static void record_setting(Json *json, const Result *result) {
     record_host(json);
     json_close(json, '}');
     json_open(json, "build", '{');
-    record_build(json);
+    record_build(json, result->point.file ? &result->point.file->source : registry_source());
     json_close(json, '}');
     char date[32];
     const time_t now = time(NULL);

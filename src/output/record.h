@@ -18,7 +18,7 @@ void record_asked(Json *json, const Point *given, const Point *settled);
 // The same for parts that `list` and `info` share with a record.
 void record_device(Json *json, const Device *device, int threads);
 void record_host(Json *json);
-void record_build(Json *json);
+void record_build(Json *json, const UserSource *source);
 void record_value(Json *json, const char *key, const Parameter *parameter, double value);
 void record_variant_traits(Json *json, const Variant *variant);
 void record_dependencies(Json *json, const Task *task);
@@ -27,4 +27,5 @@ const char *arithmetic_unit(Type type); // "flop/s", or "op/s" for integers
 const Device *result_device(const Result *result);
 bool result_fits_in_cache(const Result *result);
 double task_seconds(const Result *result, int task);
+int timed_task_count(const Result *result);        // a variant from a file need not time its tasks
 double task_start(const Result *result, int task); // from the first task's start

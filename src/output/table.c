@@ -110,7 +110,7 @@ static void print_notes(const Result *result) {
 
 static void print_functions(const Result *result) {
     const Workload *workload = result->point.workload;
-    for (int t = 0; t < task_count(workload); t++) {
+    for (int t = 0; t < timed_task_count(result); t++) {
         const Task *task = &workload->tasks[t];
         const double seconds = task_seconds(result, t);
         printf("    %-12s starts at %8s, takes %8s", task->name,

@@ -5,6 +5,7 @@
 #include "base/registry.h"
 #include "damage.h"
 #include "pipeline.h"
+#include "scalars.h"
 #include "watchdog.h"
 
 const char *const PHASE_NAMES[PHASES] = {"allocate", "upload", "compute",
@@ -59,6 +60,8 @@ static void compute(Stopwatch *watch, const Point *point, Storage *storage, int6
     problem.first_step = first_step;
     problem.steps = steps;
     exchange_serve(storage, &watch->run.traffic);
+    Scalars scalars;
+    scalars_watch(&scalars, storage);
     ranks_barrier();
     watchdog_enter_variant(watch->since);
     skip_lap(watch);
@@ -66,6 +69,7 @@ static void compute(Stopwatch *watch, const Point *point, Storage *storage, int6
     lap(watch, COMPUTE);
     watchdog_leave_variant(watch->since);
     storage_follow(storage, &problem);
+    scalars_collect(&scalars, storage);
 }
 
 // Allocate, copy in, compute and copy out.
@@ -158,8 +162,11 @@ void execute_other(Kernel *kernel, const Problem *start, Storage *storage) {
     Problem problem = *start;
     static Traffic untimed;
     exchange_serve(storage, &untimed);
+    Scalars scalars;
+    scalars_watch(&scalars, storage);
     kernel(&problem);
     storage_follow(storage, &problem);
+    scalars_collect(&scalars, storage);
     damage_search_device(storage);
 }
 

@@ -30,19 +30,20 @@ bool is_within(const Block *block, const char *address, size_t bytes, SiteId by)
 }
 
 // Fresh memory on a GPU is often zero, and with that the program can usually go on.
-__attribute__((noinline)) static void report_unwritten(const char *address, const Block *block,
-                                                       const void *code) {
+__attribute__((noinline)) static void meet_unwritten(const char *address, Way way,
+                                                     const Block *block, const void *code) {
     const SiteId origin = unwritten_origin(address);
-    uint64_t mark = UNWRITTEN | origin;
-    if (origin && __atomic_compare_exchange_n(word_holding(address), &mark, 0, false,
-                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    if (origin && remove_mark(address, origin) && way == READ)
         log_once((Event){"unwritten_read", NULL, site_of_code(code, 0), origin,
                          block ? block->clause : 0});
 }
 
-INLINE void check_written(const char *address, const Block *block, const void *code) {
-    if (__builtin_expect(unwritten_origin(address), 0))
-        report_unwritten(address, block, code);
+// A narrow write could by chance leave the mark as it is.
+INLINE void check_written(const char *address, size_t bytes, Way way, Manner manner,
+                          const Block *block, const void *code) {
+    const bool matters = way == READ ? manner != COPY : bytes < sizeof(uint32_t);
+    if (matters && __builtin_expect(unwritten_origin(address), 0))
+        meet_unwritten(address, way, block, code);
 }
 
 INLINE void follow_twin(const Block *block, const char *address, size_t bytes, Way way,
@@ -65,6 +66,8 @@ __attribute__((noinline)) static void follow_twin_in_parts(const Block *block, c
 }
 
 INLINE void on_device(const char *address, size_t bytes, Way way, Manner manner, const void *code) {
+    if (!context.kernel->has_hooks)
+        context.kernel->has_hooks = true;
     const Block *block = block_near(address);
     if (!block)
         block = outside_arena(address, code);
@@ -74,8 +77,7 @@ INLINE void on_device(const char *address, size_t bytes, Way way, Manner manner,
             is_within(block, address, bytes, site_of_code(code, 0));
             return;
         }
-        if (way == READ && manner != COPY)
-            check_written(address, block, code);
+        check_written(address, bytes, way, manner, block, code);
         if (block->host && in_chunk(twin_of(block, address), bytes) == bytes)
             follow_twin(block, address, bytes, way, code);
         else if (block->host)
@@ -102,8 +104,7 @@ INLINE void on_host(const char *address, size_t bytes, Way way, Manner manner, c
         log_once((Event){"unmapped_pointer", "on_host", site_of_code(code, 0), 0, block->clause});
         return;
     }
-    if (way == READ && manner != COPY)
-        check_written(address, NULL, code);
+    check_written(address, bytes, way, manner, NULL, code);
     Shadow *shadow = shadow_of(address);
     const bool is_one_part = in_chunk(address, bytes) == bytes;
     if (way == READ && (!is_one_part || (shadow && is_stale(shadow, address, bytes, HOST_BIT))))

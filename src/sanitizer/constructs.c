@@ -81,8 +81,9 @@ EXPORTED int __tgt_target_kernel(Location *where, int64_t device, int32_t teams,
         .stack = {__builtin_frame_address(0), end_of_stack()}};
     begin(&kernel, device, given->bases);
     const int declined = real(where, device, teams, threads, region, given);
-    if (declined)
-        log_once((Event){"unchecked", "on_host", site_of_clause(&kernel, -1)});
+    if (declined || !kernel.has_hooks)
+        log_once(
+            (Event){"unchecked", declined ? "on_host" : "no_hooks", site_of_clause(&kernel, -1)});
     end();
     return declined;
 }

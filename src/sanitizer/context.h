@@ -21,6 +21,7 @@ typedef struct {
     int device;
     uint64_t number;      // of all constructs so far
     uint64_t trips;       // of a kernel's loop, or 0
+    bool has_hooks;       // its code has been seen to call them
     bool seeks_races;     // in this launch
     int teams, threads;   // that a kernel asked for, or 0
     const char *stack[2]; // the part of the launching thread's stack that holds the host's frames

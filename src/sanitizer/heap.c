@@ -99,19 +99,30 @@ static void on_allocation(const void *memory, size_t bytes) {
 }
 
 // A mapping may outlive its twin, which must then be left alone.
-static void on_release(const void *memory) {
-    if (!memory || is_searching)
-        return;
-    search(REMOVE, memory);
-    if (context.task && !context.task->is_target)
-        forget_host_tasks_at(memory, __sanitizer_get_allocated_size(memory));
-    const size_t bytes = shadows ? __sanitizer_get_allocated_size(memory) : 0;
+static void forget(const void *memory, size_t bytes) {
     if (!bytes || twins_are_locked)
         return;
     stale_forget(memory, bytes);
     for (int device = 0; device < MOST_DEVICES; device++)
         for (Block *block; (block = block_with_twin(device, memory, bytes));)
             twin_remove(block);
+}
+
+static void on_release(const void *memory) {
+    if (!memory || is_searching)
+        return;
+    search(REMOVE, memory);
+    if (context.task && !context.task->is_target)
+        forget_host_tasks_at(memory, __sanitizer_get_allocated_size(memory));
+    if (shadows)
+        forget(memory, __sanitizer_get_allocated_size(memory));
+}
+
+EXPORTED int munmap(void *memory, size_t bytes) {
+    int __interceptor_munmap(void *, size_t);
+    if (shadows)
+        forget(memory, bytes);
+    return __interceptor_munmap(memory, bytes);
 }
 
 __attribute__((constructor)) static void start(void) {

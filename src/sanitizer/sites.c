@@ -105,12 +105,14 @@ SiteId site_of_code(const void *code, SiteId clause) {
     return known ? known : add_code(code, clause);
 }
 
+// A data region's two ends have one place and name, and without debug information all clauses do.
 SiteId site_of_clause(const Construct *of, int clause) {
     const char *name = clause >= 0 && of->maps.names ? of->maps.names[clause] : NULL;
+    const int64_t type = clause >= 0 ? of->maps.types[clause] : 0;
     return add(&(Site){.key = name,
-                       .clause = of->kind, // a data region's two ends have one place and name
+                       .clause = (SiteId)(of->kind << 8 | (type & (MAP_TO | MAP_FROM))),
                        .source = of->source,
                        .name = name,
-                       .type = clause >= 0 ? of->maps.types[clause] : 0,
+                       .type = type,
                        .kind = of->kind});
 }

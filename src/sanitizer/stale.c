@@ -62,12 +62,15 @@ static const Block *newer_copy(Part part) {
     return NULL;
 }
 
+static bool library_has_written(Part word) {
+    return !is_same(word.host, &word.shadow->outdated[(uintptr_t)word.host % CHUNK], word.bytes);
+}
+
 void judge_host_read(const char *host, size_t bytes, const void *code) {
     FOR_STALE (word, host, bytes, WORD, HOST_BIT) {
-        const char *outdated = &word.shadow->outdated[(uintptr_t)word.host % CHUNK];
         const Block *block = newer_copy(word);
         const bool is_right =
-            !is_same(word.host, outdated, word.bytes) ||
+            library_has_written(word) ||
             (block && is_same(word.host, on_device(block, word.host), word.bytes));
         const SiteId origin = origin_of(word, HOST_BIT);
         if (!is_right)
@@ -105,6 +108,10 @@ void stale_forget(const char *host, size_t bytes) {
 void stale_on_map(const Block *block) {
     const uint8_t bit = bit_of(block), handed_on = block->was_uploaded ? bit : 0;
     stale_watch(block->host, block->bytes);
+    FOR_STALE (part, block->host, block->bytes, STRETCH, HOST_BIT)
+        FOR_STALE (word, part.host, part.bytes, WORD, HOST_BIT)
+            if (library_has_written(word))
+                clear(word, HOST_BIT);
     FOR_STALE (part, block->host, block->bytes, STRETCH, HOST_BIT | bit)
         for (size_t b = 0; b < part.bytes; b++)
             part.stale[b] = (part.stale[b] & ~bit) | (part.stale[b] & HOST_BIT ? handed_on : 0);

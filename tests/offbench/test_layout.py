@@ -52,5 +52,5 @@ def test_kernels_see_only_the_public_headers():
 
 
 def test_every_source_file_lies_in_a_folder_with_a_role():
-    beside = {"workloads", "ceilings", "profile", "sanitizer", "runtime", "mpi"}
+    beside = {"workloads", "starters", "ceilings", "profile", "sanitizer", "runtime", "mpi"}
     assert {path.name for path in (ROOT / "src").iterdir()} == {*LAYERS, *beside}

@@ -38,13 +38,22 @@ def archer() -> Path | None:
     return next(iter(sorted(resources.parents[1].glob("**/libarcher.so*"))), None)
 
 
-def flags() -> list[str]:
-    """For compiling and for linking alike."""
-    ours = installation.require("host/libofflab-check.so", "host")
+def libraries() -> list[Path]:
+    """Ours stands in front of ThreadSanitizer's."""
     if not (tsan := _library(f"libclang_rt.tsan-{MACHINE}.so", "libclang_rt.tsan.so")):
         raise MachineError(
             "checking needs clang's ThreadSanitizer. On Debian it is in libclang-rt-19-dev"
         )
+    return [installation.require("host/libofflab-check.so", "host"), tsan]
+
+
+def flags() -> list[str]:
+    """For compiling and for linking alike."""
+    return ["-fopenmp", f"-fopenmp-targets={MACHINE}-pc-linux-gnu", *instrumentation()]
+
+
+def instrumentation() -> list[str]:
+    ours, tsan = libraries()
     instrumenting = (
         "-sanitizer-early-opt-ep",  # before vectorising, since wide accesses get no call
         "-disable-licm-promotion",  # which moves accesses out of loops, and loses their places
@@ -57,8 +66,7 @@ def flags() -> list[str]:
         "-fno-sanitize-thread-memory-access",
     )
     return [
-        *("-O1", "-g", "-fopenmp", f"-fopenmp-targets={MACHINE}-pc-linux-gnu"),
-        *("-fsanitize=thread", "-fno-sanitize-thread-func-entry-exit"),
+        *("-O1", "-g", "-fsanitize=thread", "-fno-sanitize-thread-func-entry-exit"),
         *("-fno-sanitize-link-runtime", "--start-no-unused-arguments"),
         *(f"-Xclang={word}" for each in instrumenting for word in ("-mllvm", each)),
         *(word for each in for_host for word in ("-Xarch_host", each)),
@@ -67,17 +75,21 @@ def flags() -> list[str]:
     ]
 
 
-def build(sources: Sequence[Path], own_flags: Sequence[str], program: Path) -> None:
-    """The compiler's messages go to stderr. C stays C beside C++."""
+def require_files(sources: Sequence[Path]) -> None:
     for source in sources:
         if not source.is_file():
             raise UsageError(f"{source}: no such file")
+
+
+def build(sources: Sequence[Path], own_flags: Sequence[str], program: Path) -> None:
+    """The compiler's messages go to stderr. C stays C beside C++."""
+    require_files(sources)
     has_cxx = any(source.suffix in CXX_ENDINGS for source in sources)
     compiler = clang().with_name("clang++") if has_cxx else clang()
     files = [
         word
         for source in sources
-        for word in ("-x", "c" if source.suffix == ".c" else "none", _as_file(source))
+        for word in ("-x", "c" if source.suffix == ".c" else "none", as_file(source))
     ]
     command = [compiler, *flags(), *files, "-x", "none", *own_flags, "-lm", "-o", program]
     quiet = "-Wno-unused-command-line-argument"
@@ -88,5 +100,5 @@ def build(sources: Sequence[Path], own_flags: Sequence[str], program: Path) -> N
         raise UsageError("the program does not build")
 
 
-def _as_file(path: Path) -> str:
+def as_file(path: Path) -> str:
     return f"./{path}" if str(path).startswith(("-", "@")) else str(path)

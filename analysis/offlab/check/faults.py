@@ -17,11 +17,16 @@ KERNEL = re.compile(r"__omp_offloading_\w+?_l\d+")
 class Words(NamedTuple):
     what: str
     advice: str
-    mistake: object  # events of one variable that agree in this have one cause
+    cause: object  # events that agree in this are one mistake
 
 
 def _at(site: Site) -> str:
     return place_text(site.place.file, site.place.line, None)
+
+
+def _region(site: Site) -> str:
+    """Its kernel, or else its function."""
+    return next(filter(None, map(KERNEL.match, site.functions)), site.functions or [""])[0]
 
 
 def _variable(event: Event) -> str | None:
@@ -44,8 +49,10 @@ def _side(site: Site) -> str:
 def _mapping(clause: Site) -> str:
     if clause.frames:
         return f"It was allocated at {_at(clause)}."
-    if not clause.place.line:
+    if clause.section and not clause.source:
         return "It is a `declare target` variable, which a `map` clause does not copy."
+    if not clause.place.line:
+        return ""
     kind = ("alloc", "to", "from", "tofrom")[clause.type & (MAP_TO | MAP_FROM)]
     how = "no clause names it" if clause.type & IMPLICIT else f"as `{kind}`"
     return f"`{clause.section}` was mapped at {_at(clause)}, {how}."
@@ -65,7 +72,7 @@ def _lost_write(event: Event) -> Words:
         f"{_at(event.other)}, and the mapping ended without copying that back.",
         f"{advice}. If the old values are meant to stay, give the kernel an array of its own: "
         "where host and device share memory, they would not stay.",
-        ("lost", mapped.mapped),
+        ("lost", mapped.mapped, section),
     )
 
 
@@ -76,7 +83,7 @@ def _stale_host_read(event: Event) -> Words:
             f"{_at(event.other)}, but the end of the mapping copied the device's over that.",
             "Add `#pragma omp target update to` after that write, or move the write out of the "
             "data region.",
-            "overwritten",
+            ("overwritten", _variable(event)),
         )
     if event.detail == "unmapped":
         return _lost_write(event)
@@ -85,7 +92,7 @@ def _stale_host_read(event: Event) -> Words:
         f"{_at(event.other)}. {_mapping(event.clause)}",
         f"Put `#pragma omp target update from({_section(event)})` before this line. While an array "
         "is mapped, a further `map` clause copies nothing.",
-        ("host", event.clause.place),
+        ("host", event.clause.place, _variable(event)),
     )
 
 
@@ -98,7 +105,7 @@ def _stale_device_read(event: Event) -> Words:
         f"{_at(event.other)}. {_mapping(event.clause)}",
         f"Put `#pragma omp target update to({_section(event)})` before the kernel. While an array "
         "is mapped, a further `map` clause copies nothing.",
-        ("device", event.clause.place),
+        ("device", event.clause.place, _variable(event)),
     )
 
 
@@ -115,7 +122,7 @@ def _unwritten_read(event: Event) -> Words:
             f"For it to start with the host's values, use `map({kind}: {origin.section})` at "
             f"{_at(origin)}. Otherwise let a kernel write every element that is read."
         )
-    return Words(what, advice, ("unwritten", origin.place))
+    return Words(what, advice, ("unwritten", origin.place, origin.section))
 
 
 def _outside_section(event: Event) -> Words:
@@ -124,7 +131,7 @@ def _outside_section(event: Event) -> Words:
         return Words(
             f"{side} uses {_name(event)} after the device's copy was freed. {_mapping(clause)}",
             "Keep it mapped for as long as a pointer to it is used on the device.",
-            ("freed", clause.place),
+            ("freed", clause.place, clause.section),
         )
     if event.detail == "far":
         what = f"{side} uses an address far from every mapped section."
@@ -135,7 +142,7 @@ def _outside_section(event: Event) -> Words:
         f"{_mapping(clause)}",
         "Make the section hold every element that is used, or mend the index. A section is "
         "written [first:length], in elements.",
-        ("outside", clause.place),
+        ("outside", clause.place, clause.section),
     )
 
 
@@ -144,7 +151,7 @@ def _section_too_long(event: Event) -> Words:
         f"`{_section(event)}` is {event.numbers[0]:,} bytes long, but its array ends after "
         f"{event.numbers[1]:,}.",
         "Shorten the section. It is written [first:length], in elements.",
-        "too long",
+        ("too long", _variable(event)),
     )
 
 
@@ -162,19 +169,19 @@ def _unmapped_pointer(event: Event) -> Words:
             "or a container copies its pointers, and not what they point to.",
             f"Map that too, as in `map({name}.member[0:length])`. For a container, take its "
             "`data()` into a pointer, map that, and use it in the kernel.",
-            ("pointer", event.clause.place),
+            ("pointer", event.clause.place, name),
         )
     return Words(
         f"A kernel follows `{name}`, which points to nothing on the device. A GPU would crash.",
         f"Add `map({name}[0:length])` to the region at {_at(event.clause)}, or to a data region "
-        "around it.",
-        ("pointer", event.clause.place),
+        "around it. For a single value, a local copy of it will do.",
+        ("pointer", event.clause.place, name),
     )
 
 
 def _data_race(event: Event) -> Words:
     other = "writes" if event.detail == "write" else "reads"
-    if not event.clause.section and not event.clause.frames:
+    if _is_local_race(event):
         advice = (
             "If each thread needs its own, declare it inside the loop or name it in `private`. If "
             "the team shares it, put `#pragma omp barrier` between the two. For a sum, add a "
@@ -190,12 +197,11 @@ def _data_race(event: Event) -> Words:
             "If iterations update one element, use `atomic`. If one needs what another writes, "
             "write to a second array, or split the loop into two regions."
         )
-    region = KERNEL.match(event.at.function)
     return Words(
         f"A thread writes {_name(event)} here while another {other} it at {_at(event.other)}, and "
         "nothing orders the two.",
         advice,
-        ("race", region[0] if region else event.at.function),
+        ("race", _region(event.at), _variable(event)),
     )
 
 
@@ -208,13 +214,17 @@ def _missing_dependence(event: Event) -> Words:
             f"Give the task at {task} `depend({ways[first]}: {name}[0])`, and this one "
             f"`depend({ways[second]}: {name}[0])`. Both must name the same element or scalar."
         )
+        cause: object = event.clause.place, _region(event.at)
     else:
-        advice = f"Put `#pragma omp taskwait` before this, or take `nowait` away at {task}."
+        ends = event.at.construct == Construct.DATA_END and not event.at.frames
+        where = "the mapping ends" if ends else "this"
+        advice = f"Put `#pragma omp taskwait` before {where}, or take `nowait` away at {task}."
+        cause = _region(event.at) if event.at.is_on_device else event.clause.place
     return Words(
         f"{_side(event.at)} {second} {_name(event)} while the task at {task}, which "
         f"{first} it, may still be running.",
         advice,
-        ("task", event.clause.place),
+        ("task", cause),
     )
 
 
@@ -235,18 +245,26 @@ def _distance(event: Event) -> float:
     return math.inf if event.detail == "far" else max(-offset, offset - size)
 
 
-def _without_strays(events: list[Event]) -> list[Event]:
-    """An access that runs far past its array comes near others too, which are not its own."""
-    outside = (event for event in events if event.kind == "outside_section")
+def _is_local_race(event: Event) -> bool:
+    return event.kind == "data_race" and not (event.clause.source or event.clause.frames)
+
+
+def _without_sequels(events: list[Event]) -> list[Event]:
+    """An access that runs far past its array comes near others too, which are not its own. And
+    threads that share an index or a pointer go anywhere.
+    """
+    outside = [event for event in events if event.kind == "outside_section"]
     accesses = group(outside, lambda event: (event.at.place, event.at.column)).values()
-    strays = [event for each in accesses for event in sorted(each, key=_distance)[1:]]
-    return [event for event in events if event.kind in KINDS and event not in strays]
+    sequels = [event for each in accesses for event in sorted(each, key=_distance)[1:]]
+    astray = {_region(event.at) for event in events if _is_local_race(event)}
+    sequels += [event for event in outside if _region(event.at) in astray]
+    return [event for event in events if event.kind in KINDS and event not in sequels]
 
 
 def of_events(events: list[Event]) -> list[Fault]:
     """One for each mistake, at its first access."""
     found: dict[object, Fault] = {}
-    for event in _without_strays(events):
+    for event in _without_sequels(events):
         words, variable, clause = KINDS[event.kind](event), _variable(event), event.clause
         fault = Fault(
             kind=event.kind, file=event.at.place.file, line=event.at.place.line, variable=variable,
@@ -254,5 +272,9 @@ def of_events(events: list[Event]) -> list[Fault]:
             other=event.other.place if event.other.place.line else None,
             mapped=clause.place if clause.section and clause.place.line else None,
         )  # fmt: skip
-        found.setdefault((variable, words.mistake), fault)
-    return list(found.values())
+        found.setdefault(words.cause, fault)
+    # The instances of a template share their lines.
+    alike = group(
+        found.values(), lambda fault: (fault.kind, fault.variable, fault.file, fault.line)
+    )
+    return [first for first, *_ in alike.values()]

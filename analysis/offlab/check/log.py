@@ -3,7 +3,7 @@
 import json
 import re
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -37,7 +37,7 @@ class Site:
     place: Place = Place()  # noqa: RUF009, it is frozen
     mapped: Place = Place()  # noqa: RUF009, of its clause, or of the one that mapped what it touched
     column: int = 0
-    function: str = ""
+    functions: Sequence[str] = ()  # the innermost first
 
     @property
     def section(self) -> str | None:
@@ -98,9 +98,14 @@ def _events(file: Path) -> Iterator[Event]:
         yield Event(kind, detail, list(map(int, numbers.split())), *sites)
 
 
-def count_regions(folder: Path) -> int:
-    events = (event for file in folder.glob("*.log") for event in _events(file))
-    return len({event.at.source for event in events if event.kind == "region"})
+def events_so_far(folder: Path) -> list[Event]:
+    """Their instructions have no places yet."""
+    return [event for file in sorted(folder.glob("*.log")) for event in _events(file)]
+
+
+def count_regions(events: list[Event]) -> int:
+    launched = {event.at.source for event in events if event.kind == "region"}
+    return len(launched - {event.at.source for event in events if event.detail == "no_hooks"})
 
 
 def _shown(file: str) -> str:
@@ -124,15 +129,18 @@ def _locate(sites: Iterable[Site]) -> None:
         for frame, answer in zip(frames, answers, strict=False)
     }
     for site in wanted:
-        calls = [call for frame in site.frames for call in known.get(frame, []) if call["Line"]]
-        own = [call for call in calls if not LIBRARY_HEADER.search(call["FileName"])]
-        for call in (own or calls)[:1]:
-            site.place = Place(_shown(call["FileName"]), call["Line"])
-            site.column, site.function = call["Column"], call["FunctionName"]
+        calls = [call for frame in site.frames for call in known.get(frame, [])]
+        site.functions = [call["FunctionName"] for call in calls]
+        placed = [call for call in calls if call["Line"]]
+        own = [call for call in placed if not LIBRARY_HEADER.search(call["FileName"])]
+        for call in (own or placed or calls)[:1]:  # code that was moved may have only its function
+            line = call["Line"] or call.get("StartLine")
+            site.place = Place(_shown(call["FileName"]), line) if line else Place()
+            site.column = call["Column"]
 
 
 def read(folder: Path) -> list[Event]:
-    events = [event for file in sorted(folder.glob("*.log")) for event in _events(file)]
+    events = events_so_far(folder)
     _locate(site for event in events for site in (event.at, event.other, event.clause))
     for event in events:
         if event.kind == "module" and DEVICE_CODE.fullmatch(event.detail):

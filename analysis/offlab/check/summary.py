@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterator
 
 from offlab.check import array_sizes, faults
-from offlab.check.log import Event
+from offlab.check.log import Event, count_regions
 from offlab.check.schema import Check, Unchecked
 from offlab.profile.wording import wrapped
 from offlab.words import counted, listed, place_text
@@ -20,6 +20,7 @@ REASONS = {
         "its loop asked for a thread's number after it had been given fewer threads than it wanted",
     ),
     "on_host": ("a region", "it ran on the host"),
+    "no_hooks": ("a region", "it was not compiled with the check's flags, or it touches no memory"),
     "no_archer": ("races between threads", "LLVM's Archer was not found beside clang"),
     "detached_task": ("dependences between tasks", "the program has a task with `detach`"),
     "memory": (REST, "there was too little memory"),
@@ -35,7 +36,7 @@ def _why_incomplete(events: list[Event], status: int) -> tuple[str, str] | None:
         return "the program", "it was not built with the flags of `offlab check --flags`"
     if status < 0:
         return REST, f"the program was ended by a signal: {signal.strsignal(-status)}"
-    if "region" not in kinds:
+    if not count_regions(events):
         return "the program", f"it ran no target region on a device, and its status was {status}"
     return None
 
@@ -54,7 +55,7 @@ def summarise(events: list[Event], command: list[str], status: int) -> Check:
     return Check(
         command=command,
         status=status,
-        regions=len({event.at.source for event in events if event.kind == "region"}),
+        regions=count_regions(events),
         is_complete=not incomplete,
         faults=faults.of_events([*array_sizes.too_long(events), *events]),
         unchecked=unchecked,

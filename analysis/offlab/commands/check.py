@@ -7,6 +7,7 @@ summary goes to stderr, and to check.json in --out.
 examples:
   offlab check app.c -- input.dat
   offlab check --cflags "-Iinclude -DN=100" main.cpp solver.cpp
+  offlab check matmul mine.c -- --size 64
   make CC=clang CFLAGS="$(offlab check --flags)" && offlab check -- ./app input.dat
 
 Exit status: 0 for no fault, 1 for a fault, 2 for bad usage or a build that fails, and 3 if the
@@ -23,7 +24,7 @@ from pathlib import Path
 
 import msgspec
 
-from offlab.check import building, log, summary
+from offlab.check import building, kernels, log, summary
 from offlab.commands import _arguments, _terminal
 from offlab.errors import UsageError
 from offlab.files import write_text
@@ -62,11 +63,11 @@ def split(argv: list[str]) -> tuple[list[str], list[str]]:
     return ours, argv[end + 1 :]
 
 
-def run(command: list[str], logs: Path) -> int:
+def run(command: list[str], logs: Path, more: dict[str, str] | None = None) -> int:
     started = time.monotonic()
 
     def show_progress() -> None:
-        found = log.count_regions(logs)
+        found = log.count_regions(log.events_so_far(logs))
         print(
             f"offlab check: running for {time.monotonic() - started:.0f} s, and has reached "
             f"{counted(found, 'target region')}. A smaller input is quicker.",
@@ -78,7 +79,9 @@ def run(command: list[str], logs: Path) -> int:
         "OFFLAB_CHECK_ARCHER": str(building.archer() or "none"),
         "TSAN_OPTIONS": f'ignore_noninstrumented_modules=1 log_path="{logs}/thread-sanitizer"',
     }
-    return launch.run(command, dict(os.environ) | SETTINGS | variables, show_progress)
+    return launch.run(
+        command, dict(os.environ) | SETTINGS | variables | (more or {}), show_progress
+    )
 
 
 def main(args: argparse.Namespace) -> int:
@@ -95,17 +98,24 @@ def main(args: argparse.Namespace) -> int:
     _terminal.prepare_folder(out)
     with tempfile.TemporaryDirectory(prefix="offlab-check-") as scratch:
         command = args.words
-        if args.sources:
+        if in_offbench := bool(kernels.registration(args.sources)):
+            command = kernels.command(args.sources, own_flags, args.words)
+        elif args.sources:
             command = [str(Path(scratch, args.sources[0].stem)), *args.words]
             building.build(args.sources, own_flags, Path(command[0]))
         try:
             launch.check_command(command[0])
             logs = Path(tempfile.mkdtemp(dir=scratch))
-            status = run(command, logs)
+            status = run(command, logs, kernels.variables() if in_offbench else None)
         except launch.CannotStartError as error:
             raise UsageError(str(error)) from None
+        if in_offbench and status == UsageError.status:  # offbench has said why
+            return status
         shown = [printable(str(word)) for word in (*args.sources, *args.words)]
-        check = summary.summarise(log.read(logs), shown, status)
+        events = log.read(logs)
+        if in_offbench:  # its own regions have no places, and are not the user's
+            events = [e for e in events if e.at.place.line or e.kind not in ("region", "unchecked")]
+        check = summary.summarise(events, shown, status)
     write_text(out / "check.json", msgspec.json.format(msgspec.json.encode(check)).decode() + "\n")
     print(f"\n{summary.terminal_text(check)}", file=sys.stderr)
     return 1 if check.faults else 0 if check.is_complete else 3

@@ -5,6 +5,7 @@ and `offlab report` take their advice from the records that this adds to --out.
 
 examples:
   offlab explain heat --variant naive,tuned
+  offlab explain matmul mine.c --variant mine
   offlab explain my.c --size 4096 --set radius=2
 """
 
@@ -27,7 +28,12 @@ SWEPT = "variant", "size", "steps", "block"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("workload", nargs="+", metavar="WORKLOAD", help="its name, or its C files")
+    parser.add_argument(
+        "workload",
+        nargs="+",
+        metavar="WORKLOAD",
+        help="its name and any variants' files, or its own C files",
+    )
     for name in SWEPT:
         parser.add_argument(f"--{name}", help="as for `offbench run`")
     _arguments.add_set(parser)

@@ -12,7 +12,8 @@ import argparse
 from offlab.commands import _arguments, _blocks
 from offlab.files import write_text
 from offlab.report import first_screen, health, ladders, outline, output, results, webpage
-from offlab.report.document import Paragraph
+from offlab.report.document import Paragraph, Picture
+from offlab.report.ranking import ranking_section
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +31,8 @@ def main(args: argparse.Namespace) -> int:
     findings, against = outline.find(found), health.reference(args.against, found)
     text = output.write_markdown(outline.blocks(found, findings, args.title, against), markdown)
     write_text(page, webpage.render(text, args.title, args.out) + output.MARK)
+    ranked = (block for block in ranking_section(found) if not isinstance(block, Picture))
+    _blocks.show(ranked, args.out)
     said = [first_screen.verdict(found, each, against) for each in ladders.leading(found).values()]
     said += map(first_screen.finding_line, first_screen.headlines(findings))
     print(*map(_blocks.wrapped, [Paragraph(outline.overview(found)), *said]), sep="\n")

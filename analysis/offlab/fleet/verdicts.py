@@ -132,6 +132,7 @@ def _decide(card: JudgedCard, asked: int) -> None:
 
 def _of_cards(records: Sequence[Record]) -> list[Record]:
     """Where there are cards, a CPU or a run over several cards counts only if it failed or hung."""
+    records = [record for record in records if not record.from_file]  # its faults are its own
     has_cards = any(record.device.kind != "host" for record in records)
     broken = {(card_of(r), r.device.kind, r.ranks) for r in records if r.status == "fail" or r.hung}
     return [

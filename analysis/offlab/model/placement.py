@@ -151,6 +151,8 @@ def with_faster_variant(point: Placement, rivals: list[Passed]) -> Placement:
 def explain_command(run: Passed) -> str:
     """For this very point: it sets every option that is not known to be at its default."""
     files = re.split(r"(?<=\.c) ", run.build.source or run.workload)
+    if run.from_file:
+        files = [run.workload, f"{run.variant}={run.build.source}"]
     words = [*files, "--variant", run.variant, "--size", str(run.size)]
     if run.steps > 1:
         words += ["--steps", str(run.steps)]

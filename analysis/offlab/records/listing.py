@@ -31,6 +31,8 @@ class Variant(Cost, kw_only=True):
     fixed_team: bool
     standard: bool
     matrix_units: bool
+    file: str | None = None
+    digest: str | None = None  # of a file that has been compiled
 
 
 class Array(Struct):

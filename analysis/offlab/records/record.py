@@ -233,6 +233,7 @@ class Record(Struct, tag_field="status", kw_only=True, gc=False):
     device: Device
     about: About | None = None
     fallback: str | None = None  # the variant that ran in its place
+    from_file: bool = False  # the variant is a user's, of a built-in workload
     loaded: str | None = None
     memory: str | None = None
     pinned: bool | None = None
@@ -301,7 +302,9 @@ class Record(Struct, tag_field="status", kw_only=True, gc=False):
 
     @property
     def library(self) -> str | None:
-        """The workload, if it was compiled on use and so has a digest of its own."""
+        """The workload or variant, if it was compiled on use and so has a digest of its own."""
+        if self.from_file:
+            return f"{self.workload} {self.variant}"
         return self.build.source and self.workload
 
     @property

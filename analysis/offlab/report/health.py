@@ -106,13 +106,14 @@ def verdict(results: Results, ladders: list[Ladder], against: Reference) -> tupl
                 " `nvidia-smi` shows whether another job shares it; `offlab accept` tests it."
             )
         return _fault(card, against), evidence
+    passed = f"Every {'built-in variant' if results.from_files else 'result'} passed its check"
     beside_reference = card.outcomes.get(AGAINST, []) if card else []
     if card and any(e.verdict in (Verdict.WITHIN_NOISE, Verdict.FASTER) for e in beside_reference):
         points = counted(sum(bool(each.change) for each in beside_reference))
         unsure = f" At {card.undecided:,}, the noise could hide a change." if card.undecided else ""
         return "Healthy.", (
-            f"Every result passed its check, and it runs at {percent(card.speeds[AGAINST])} of the "
+            f"{passed}, and it runs at {percent(card.speeds[AGAINST])} of the "
             f"speed of the {against.name} one, in the median of {points}.{unsure}"
         )
     unjudged = _why_unjudged(first, against) if against.name and first.place == GPU else ""
-    return "Every result passed its check.", f"{_near_limits(ladders)} {unjudged}".strip()
+    return f"{passed}.", f"{_near_limits(ladders)} {unjudged}".strip()

@@ -26,6 +26,7 @@ from offlab.report.health import NO_REFERENCE, Reference
 from offlab.report.kernels_section import kernels_section
 from offlab.report.ladders import Ladder, leading
 from offlab.report.pieces_section import overlap, pieces_section
+from offlab.report.ranking import ranking_section
 from offlab.report.results import Results
 from offlab.report.roofs_section import roofs_section
 from offlab.report.setup_sections import left_out_section, methods_section, setup_section
@@ -80,13 +81,15 @@ def _caveats(results: Results) -> Iterator[str]:
 
 
 def overview(results: Results) -> str:
-    statuses = Counter(record.status for record in results.records)
+    statuses = Counter(record.status for record in [*results.records, *results.from_files])
     text = (
-        f"Made from {counted(len(results.records), 'record')}: {statuses['pass']:,} passed, "
+        f"Made from {counted(statuses.total(), 'record')}: {statuses['pass']:,} passed, "
         f"{statuses['fail']:,} failed and {statuses['skipped']:,} skipped. {results.outdated}"
     ).strip()
     if not results.machines:
-        return f"{text} With no pass there are no figures or findings."
+        return (
+            text if statuses["pass"] else f"{text} With no pass there are no figures or findings."
+        )
     names = dict.fromkeys(
         f"{machine.gpu} with {machine.cpu}"
         if machine.gpu and machine.cpu
@@ -175,6 +178,9 @@ def blocks(
     """Each figure is drawn as it is asked for, so that few are in memory at once."""
     machines = leading(results)
     yield Heading(1, title)
+    yield from ranking_section(results)
+    if results.from_files and machines:
+        yield Heading(2, "The machine")
     yield from first_screen(results, next(iter(machines.values()), []), findings, against)
     yield Contents()
     yield from other_machines(results, machines, against)

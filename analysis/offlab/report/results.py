@@ -39,6 +39,7 @@ class Results:
     explained: list[Point]  # with their kernels' measurements
     in_pieces: list[Point]  # pipelined, or spread over ranks
     outdated: str  # a note on the records from before a rebuild
+    from_files: list[Record]  # of users' variants, which say nothing of the machine or the workload
 
     @property
     def machines(self) -> list[Machine]:
@@ -124,7 +125,7 @@ def _as_asked(point: Point) -> None:
         point.case = point.case._replace(options=options)
 
 
-def _quote_as_offbench_does(points: list[Point]) -> None:
+def quote_as_offbench_does(points: list[Point]) -> None:
     """One workload's rates, in flop/s or B/s if it says so and its variants do equal work.
 
     The records' own `rate` cannot serve: older ones, which may stand beside these, have none.
@@ -159,13 +160,15 @@ def _by_machine(folders: Iterable[list[Record]]) -> dict[Machine, list[Passed]]:
 def of_folders(folders: list[list[Record]]) -> Results:
     """A CPU's records join the card whose records lie in the same folder."""
     current, outdated = builds.of_records(record for found in folders for record in found)
+    from_files = [record for record in current if record.from_file and not record.kernels]
+    current = [record for record in current if not record.from_file or record.kernels]
     kept = set(map(id, current))
     passed = _by_machine([record for record in found if id(record) in kept] for found in folders)
     points = [to_point(r, machine) for machine, found in passed.items() for r in found if r.seconds]
     for point in points:
         _as_asked(point)
     for members in group(points, lambda point: point.case.workload).values():
-        _quote_as_offbench_does(members)
+        quote_as_offbench_does(members)
 
     def of_kind(kind: type[Passed]) -> list[Point]:
         return [point for point in points if isinstance(point.record, kind)]
@@ -180,6 +183,7 @@ def of_folders(folders: list[list[Record]]) -> Results:
         explained=typical(of_kind(KernelProfile), on_its_machine),
         in_pieces=[point for point in runs if point.record.in_pieces],
         outdated=outdated,
+        from_files=from_files,
     )
 
 

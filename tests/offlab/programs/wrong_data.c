@@ -118,6 +118,19 @@ CASE(scratch_is_written_first) {
     show(b[7]);
 }
 
+CASE(bytes_are_written_one_by_one) {
+    unsigned char *bytes = malloc(2048);
+    int total = 0;
+#pragma omp target map(alloc : bytes[0 : 2048]) map(total)
+    for (int i = 0; i < 256; i++) {
+        volatile unsigned char *first = &bytes[8 * i];
+        *first = i;
+        total += *first;
+    }
+    snprintf((char *)bytes, 2, "%d", total);
+    show(bytes[0]);
+}
+
 CASE(section_is_short) {
     double *a = filled(1), *b = filled(2);
 #pragma omp target teams distribute parallel for map(to : a[0 : N - 1]) map(tofrom : b[0 : N])
@@ -299,8 +312,10 @@ CASE(library_fills_the_array) {
     double *a = filled(1), *b = filled(2);
 #pragma omp target data map(to : a[0 : N], b[0 : N])
     add(b, a);
-    sscanf("7", "%lf", b);
+    sscanf("7 8", "%lf %lf", b, b + 1); // NOLINT(cert-err34-c)
     show(b[0]);
+#pragma omp target map(b[0 : N])
+    b[1]++;
 }
 
 CASE(device_memory_is_not_cleared) {

@@ -42,6 +42,17 @@ CASE(inner_index_is_shared) {
             a[i] += k;
 }
 
+CASE(pointer_is_shared) {
+    double *a = filled(1);
+#pragma omp target enter data map(to : a[0 : N])
+#pragma omp target teams num_teams(1)
+#pragma omp parallel num_threads(8)
+    {
+        a += N; // data_race a
+        *a = 2;
+    }
+}
+
 CASE(iterations_depend) {
     double *a = filled(1);
 #pragma omp target teams distribute parallel for map(a[0 : N])

@@ -61,7 +61,7 @@ def next_folder(parent: Path) -> Path:
 
 def with_own_library(folder: Path, batch: Batch) -> Batch:
     """A node may have no compiler or sight of the cache, and the source may change meanwhile."""
-    if not batch.library:
+    if not (batch.library and batch.library.endswith(".so")):
         return batch
     copy = folder.resolve() / f"{batch.kind}-{batch.digest}.so"
     if not copy.exists():

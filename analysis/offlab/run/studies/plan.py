@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from offlab.errors import UsageError
 from offlab.program import Program
+from offlab.run.studies import variant_files
 from offlab.run.studies.points import Batch, Point, points_of
 from offlab.run.studies.study import Study, load
 from offlab.run.studies.target import Target
@@ -43,7 +45,9 @@ def make(study: Study, target: Target) -> Plan:
         count = len(points_of(batch for batch in batches if batch.kind == kind))
         not_run.append(f"{counted(count, f'{kind} point')} not run, as {target.why_not(kind)}")
     served = [
-        _for_program(batch, study.own.get(batch.workload, target).programs[batch.kind])
+        _for_program(
+            batch, study.own.get(batch.workload, target).programs[batch.kind], study.folder
+        )
         for batch in batches
         if batch.kind in target.programs
     ]
@@ -53,7 +57,9 @@ def make(study: Study, target: Target) -> Plan:
     return Plan(study.name, [batch for batch in served if batch not in without_mpi], not_run)
 
 
-def _for_program(batch: Batch, program: Program) -> Batch:
+def _for_program(batch: Batch, program: Program, folder: Path) -> Batch:
+    if batch.from_file:
+        return variant_files.compiled(batch, program, folder)
     if program.library:
         digest = program.workloads[batch.workload].digest
         return replace(batch, digest=digest, library=program.library)

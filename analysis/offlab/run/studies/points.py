@@ -50,6 +50,7 @@ class Batch:
     defaults: Values  # of the axes that the command line need not name
     digest: str | None = None  # of the program that is to measure it
     library: str | None = None  # that holds a user's workload, compiled for this kind of device
+    from_file: str | None = None  # the name of its one variant, if `library` holds only that
     files: dict[str, str] = field(default_factory=dict)  # the paths that options are given
     ranks: int | None = None  # that MPI's launcher is to start
 
@@ -69,7 +70,9 @@ class Batch:
 
     def arguments(self) -> list[str]:
         words = [CEILINGS] if self.workload == CEILINGS else ["run", self.workload]
-        if self.library:
+        if self.from_file:
+            words.append(f"{self.from_file}={self.library}")
+        elif self.library:
             words.insert(1, self.library)
         words += [f"--{option}={path}" for option, path in self.files.items()]
         for name, values in self.axes.items():

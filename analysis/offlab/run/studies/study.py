@@ -10,7 +10,7 @@ from offlab.errors import UsageError
 from offlab.program import Source
 from offlab.records.listing import Parameter, Workload
 from offlab.records.record import CEILINGS
-from offlab.run.studies import inputs, shipped, toml_table
+from offlab.run.studies import inputs, shipped, toml_table, variant_files
 from offlab.run.studies.points import Axes, Batch, Value, Values
 from offlab.run.studies.target import Target
 from offlab.run.studies.toml_table import Table, as_list, key_of
@@ -27,6 +27,7 @@ class Study:
     name: str
     sweeps: list[Batch]  # whose kind is still one of PLACES
     own: dict[str, Target]  # for each workload that comes from a user's files
+    folder: Path = Path()  # that its paths start from
 
 
 @dataclass
@@ -37,6 +38,7 @@ class WorkloadSources:
     folder: Path  # the study's, from which its paths start
     compiled: dict[Source, Target] = field(default_factory=dict)
     taken: dict[str, Target] = field(default_factory=dict)
+    variants: dict[tuple[str, str], str | None] = field(default_factory=dict)  # and their files
 
     @property
     def own(self) -> dict[str, Target]:
@@ -59,6 +61,13 @@ class WorkloadSources:
                 "flags; rename one, or give each a study of its own",
             )
 
+    def take_variant(self, table: Table, batch: Batch) -> Batch:
+        name = batch.workload, str(batch.from_file)
+        if self.variants.setdefault(name, batch.library) != batch.library:
+            problem = f"an earlier sweep has another file named {name[1]!r}; put both in one sweep"
+            raise table.error("variant", problem)
+        return batch
+
 
 def load(name: str, target: Target) -> Study:
     """`name` is a shipped study's, or a path."""
@@ -76,7 +85,7 @@ def load(name: str, target: Target) -> Study:
             if total > MOST_POINTS:
                 raise _too_many(table, f"this brings the study to {total} points")
             sweeps.append(sweep)
-    return Study(path.stem, sweeps, sources.own)
+    return Study(path.stem, sweeps, sources.own, sources.folder)
 
 
 def _too_many(table: Table, problem: str) -> UsageError:
@@ -114,6 +123,9 @@ def _workloads(
 
 def _sweeps(table: Table, sources: WorkloadSources, named: set[str]) -> Iterator[Batch]:
     found = list(_workloads(table, sources, named))
+    table, paths, flags = variant_files.split_off(table, sources.folder)
+    if paths and (len(found) > 1 or found[0][1] is not sources.target or found[0][0] == CEILINGS):
+        raise table.error("variant", "a file is a variant of one built-in workload; name just that")
     if any(target is not sources.target for _, target in found):
         rest = {key: value for key, value in table.entries.items() if key not in inputs.SOURCE_KEYS}
         table = replace(table, entries=rest)
@@ -126,7 +138,11 @@ def _sweeps(table: Table, sources: WorkloadSources, named: set[str]) -> Iterator
                 continue
             for part, files in inputs.by_file(table, target.workloads[name], sources.folder):
                 batch = inputs.with_files(sweep_of(part, target, name, place), files, table, target)
-                yield from (replace(batch, ranks=ranks) for ranks in _ranks(table, batch))
+                if not paths or "variant" in table.entries:
+                    yield from (replace(batch, ranks=ranks) for ranks in _ranks(table, batch))
+                if paths:
+                    for each in variant_files.sweeps(batch, paths, flags, table, target):
+                        yield sources.take_variant(table, each)
 
 
 def _ranks(table: Table, batch: Batch) -> list[int | None]:

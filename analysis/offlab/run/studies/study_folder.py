@@ -95,12 +95,13 @@ def histories(records: list[Record], batches: Iterable[Batch]) -> dict[Point, li
     After an edit is undone, the records from before it do not count either: a report would take
     those of the edit for the current ones.
     """
-    digests = {(batch.kind, batch.workload): batch.digest for batch in batches}
-    current = builds.of_records(records).current
-    ours = (
-        r for r in current if digests.get((r.device.kind, r.workload)) in (None, r.build.digest)
-    )
-    return group(ours, Point.of_record)
+    digests = {(batch.kind, batch.workload, batch.from_file): batch.digest for batch in batches}
+
+    def is_ours(record: Record) -> bool:
+        program = record.device.kind, record.workload, record.variant if record.from_file else None
+        return digests.get(program) in (None, record.build.digest)
+
+    return group(filter(is_ours, builds.of_records(records).current), Point.of_record)
 
 
 def runs_in(history: list[Record]) -> int:

@@ -28,11 +28,13 @@ class Target:
         """The same devices, with a user's workloads in place of the built-in ones."""
         return replace(self, programs={k: p.compiled(source) for k, p in self.programs.items()})
 
-    def listing(self, workload: str, options: Mapping[str, object]) -> Workload:
+    def lister(self, workload: str) -> Program:
         """The host build starts soonest."""
         host = self.programs.get("host")
-        asked = host if host and workload in host.workloads else self.programs[self.best]
-        return asked.listing(workload, options)
+        return host if host and workload in host.workloads else self.programs[self.best]
+
+    def listing(self, workload: str, options: Mapping[str, object]) -> Workload:
+        return self.lister(workload).listing(workload, options)
 
     def values(self, workload: str, option: str, text: str) -> list[Value]:
         """What offbench makes of a list or a range."""
