@@ -7,7 +7,8 @@
 # Profiles sequential crunch with gprof, without Python. After `make gprof`, from the project's root:
 #     sbatch jobs/gprof.sbatch                N = 10000, 20000, ... 100000
 #     sbatch jobs/gprof.sbatch 5000 10000     other sizes
-# The profiles go to results/gprof-JOB/. A matrix too large for the job's memory is made in panels.
+# The profiles go to results/gprof-JOB/, and `offlab gprof results/gprof-JOB` plots them. A matrix too
+# large for the job's memory is made in panels.
 set -euo pipefail
 export LC_ALL=C
 offbench=$(realpath -e "${OFFBENCH:-${OFFBENCH_BUILD:-build}/gprof/offbench}")

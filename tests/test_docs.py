@@ -1,6 +1,7 @@
 """The README and docs/: links lead to a file and a heading, and quoted output is real."""
 
 import re
+import runpy
 from collections import Counter
 from functools import cache
 from itertools import pairwise
@@ -13,6 +14,8 @@ from markdown_it import MarkdownIt
 
 from offlab.profile.schema import Profile
 from offlab.profile.wording import terminal_text
+from offlab.report import peers
+from offlab.report.document import table_markdown
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -83,3 +86,20 @@ def test_the_examples_gain_is_that_of_the_stored_profiles(page):
 
     gain = f"from {seconds('slow'):.2g} s to {seconds('collapsed'):.2g} s"
     assert gain in (ROOT / page).read_text(encoding="utf-8")
+
+
+def test_the_published_tables_are_those_of_the_records():
+    script = runpy.run_path(str(ROOT / "analysis/figures.py"))
+    found = peers.by_kind(script["load"]("h100", "h200"))["GPU"]
+    tables = {
+        "README.md": peers.headline_table(found),
+        "docs/results/cuda.md": script["against_cuda"](),
+    }
+    for page, table in tables.items():
+        assert table_markdown(table) in (ROOT / page).read_text(encoding="utf-8")
+
+
+def test_the_readmes_kernel_is_from_the_example():
+    (quote,) = (token for token in tokens(ROOT / "README.md") if token.info == "c")
+    lines = {line.strip() for line in (ROOT / "docs/example/tasks.c").read_text().splitlines()}
+    assert {line.strip() for line in quote.content.splitlines()} <= lines

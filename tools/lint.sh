@@ -39,7 +39,7 @@ tidy_file() {
 export -f tidy_file
 
 lint_clang-format() {
-    files '*.c' '*.h' | xargs -0 "$(pinned clang-format)" --dry-run -Werror
+    files '*.c' '*.h' '*.cpp' | xargs -0 "$(pinned clang-format)" --dry-run -Werror
 }
 
 lint_clang-tidy() {

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 NOTHING = "–"
 PREFIXES = ("n", "µ", "m", "", "k", "M", "G", "T", "P", "E")
-SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LEAST_AS_POWER = 2**16
 MOST_LISTED = 8
 SAMPLED = "§"
@@ -13,14 +13,16 @@ SAMPLED_LEGEND = f"{SAMPLED} marks a run where only samples were checked, not ev
 
 
 def with_prefix(value: float, unit: str) -> str:
-    """Three digits and a decimal prefix, as offbench prints them: '4.80 TB/s', '900 ns'."""
-    place = PREFIXES.index("")
-    while abs(value) >= 999.5 and place < len(PREFIXES) - 1:
+    """Three digits and a decimal prefix: '4.80 TB/s', '900 ns'."""
+    place, last = PREFIXES.index(""), len(PREFIXES) - 1
+    if unit == "op/s":  # as the makers of cards write it
+        unit, last = "OP/s", PREFIXES.index("T")
+    while abs(value) >= 999.5 and place < last:
         value, place = value / 1000, place + 1
     while 0 < abs(value) < 0.9995 and place > 0:
         value, place = value * 1000, place - 1
     decimals = 0 if abs(value) >= 99.95 or value == 0 else 1 if abs(value) >= 9.995 else 2
-    return f"{value:.{decimals}f} {PREFIXES[place]}{unit}"
+    return f"{value:,.{decimals}f} {PREFIXES[place]}{unit}"
 
 
 def time_unit(seconds: float) -> tuple[float, str]:
@@ -68,16 +70,28 @@ def percent(share: float | None) -> str:
 
 
 def quantity(value: float | None, unit: str) -> str:
-    return NOTHING if value is None else with_prefix(value, unit)
+    """A prefix goes only with bytes, seconds and operations: '3.36×10¹² iterations/s'."""
+    if value is None:
+        return NOTHING
+    item = unit.removesuffix("/s")
+    if item in (unit, "B", "flop", "op"):
+        return with_prefix(value, unit)
+    digits, _, prefix = with_prefix(value, "").partition(" ")
+    power = 3 * (PREFIXES.index(prefix) - PREFIXES.index(""))
+    scale = f"×10{str(power).translate(SUPERSCRIPTS)}" if power else ""
+    return f"{digits}{scale} {plural(item)}/s"
 
 
 def duration(seconds: float | None) -> str:
     return f"{seconds:,.0f} s" if seconds and seconds >= 999.5 else quantity(seconds, "s")
 
 
+def plural(noun: str) -> str:
+    return re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("s", "ch")) else "s")
+
+
 def counted(count: int, noun: str = "point") -> str:
-    plural = "es" if noun.endswith(("s", "ch")) else "s"
-    return f"{count:,} {noun}{'' if count == 1 else plural}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def place_text(file: str | None, line: int | None, function: str | None) -> str:

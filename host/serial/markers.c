@@ -1,34 +1,30 @@
-// gprof samples the whole program, the filling and checking of arrays too. Tasks are told from
-// those by their names. For a workload without tasks, gprof's signal is let in only while a timed
-// run lasts, so that every sample is the workload's.
+// gprof would sample the whole program, the filling and checking of arrays too. So its signal is
+// let in only inside a task or a timed run, and every sample is the workload's.
 #include "base/markers.h"
 
 #include <signal.h>
 
-#include "base/registry.h"
-
-static bool is_one_region;
-
-static void mask_samples(int how) {
+// A signal that came during a pause is dropped, or it would count for whatever runs next.
+void markers_pause(bool is_paused) {
     sigset_t samples;
     sigemptyset(&samples);
     sigaddset(&samples, SIGPROF);
-    if (is_one_region)
-        sigprocmask(how, &samples, NULL);
+    if (!is_paused)
+        sigtimedwait(&samples, NULL, &(struct timespec){0});
+    sigprocmask(is_paused ? SIG_BLOCK : SIG_UNBLOCK, &samples, NULL);
 }
 
 void markers_open(const Workload *workload) {
-    is_one_region = task_count(workload) == 0;
-    mask_samples(SIG_BLOCK);
+    markers_pause(true);
 }
 
 void markers_close(void) {
 }
 
 void marker_start(int task) {
-    mask_samples(SIG_UNBLOCK);
+    markers_pause(false);
 }
 
 void marker_stop(int task) {
-    mask_samples(SIG_BLOCK);
+    markers_pause(true);
 }

@@ -16,3 +16,10 @@ void marker_stop(int task);
 #define marker_start(task) ((void)0)
 #define marker_stop(task) ((void)0)
 #endif
+
+// Inside a task, around what is not its own work. Only gprof can leave that out.
+#if defined(_OPENMP)
+#define markers_pause(is_paused) ((void)0)
+#else
+void markers_pause(bool is_paused);
+#endif

@@ -77,6 +77,7 @@ static void list_variants(Json *json, Point listed) {
         json_open(json, NULL, '{');
         json_text(json, "name", point.variant.name);
         json_text(json, "idea", point.variant.idea);
+        json_text(json, "source", point.variant.source);
         json_flag(json, "fixed_team", point.variant.fixed_team);
         record_variant_traits(json, &point.variant);
         list_variant_file(json, variant_file(point.workload, v));

@@ -134,6 +134,7 @@ typedef struct {
     Cost (*cost)(const Problem *p);            // optional: where it differs from the workload's
     Fallback (*fallback)(const Problem *p);    // optional: where another variant serves p better
     Arrays (*arrays)(const Problem *p);        // optional: where it needs more tables or scratch
+    const char *source; // in a built-in workload's folder, the file that a report links to
 } Variant;
 
 // A node of a task graph. `depends` is the text of the task's own depend clauses.

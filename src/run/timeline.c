@@ -30,11 +30,13 @@ void note_fallback(const char *variant) {
 }
 
 void production_begin(void) {
+    markers_pause(true);
     production_start = seconds_now();
 }
 
 void production_end(void) {
     production_total += seconds_now() - production_start;
+    markers_pause(false);
 }
 
 double production_seconds(void) {

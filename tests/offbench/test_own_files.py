@@ -201,3 +201,61 @@ def test_remarks_on_slow_gpu_kernels_need_no_gpu_and_a_sound_kernel_gets_none(fo
     (folder / "sound.c").write_text(SMOOTH.replace("parallel for", "parallel for simd"))
     said = built("offload")("compile", "sound.c", "lookup/bisect.c", "stencil.c").stderr
     assert len(said.splitlines()) == 1, said
+
+
+def with_fields(count):
+    """smooth.c, with its list of arrays filled up to `count`."""
+    more = "".join(f', {{"more_{a}", F64, INPUT, p->n}}' for a in range(count - 2))
+    return SMOOTH.replace("OUTPUT, p->n}", "OUTPUT, p->n}" + more)
+
+
+@pytest.mark.parametrize("build", ["host", "emulated"])
+def test_a_workload_has_up_to_32_arrays(build, folder):
+    (folder / "wide.c").write_text(with_fields(32))
+    built(build).passes("wide.c", size=50, block=4)
+    for count in (33, 40):
+        (folder / "wide.c").write_text(with_fields(count))
+        assert "at most 32 arrays" in built(build).rejects("wide.c")
+
+
+def test_a_ninth_variant_is_refused_and_not_dropped(host, folder):
+    more = "".join(f', {{"v{v}", "", naive}}' for v in range(8))
+    (folder / "many.c").write_text(SMOOTH.replace(", naive}", ", naive}" + more))
+    assert "too many variants" in host.rejects("many.c")
+
+
+TOTAL = """#include "workload.h"
+static Arrays arrays(const Problem *p) {
+    return (Arrays){{{"x", I64, INPUT, p->n}, {"total", I64, ROLE, 1}}};
+}
+static double fill(const Problem *p, int array, int64_t i) { return (double)i + 1; }
+static Cost cost(const Problem *p) { return (Cost){.bytes = 8.0 * p->n * p->steps}; }
+static void reference(Problem *p) {
+    for (int64_t step = 0; step < p->steps; step++)
+        *(int64_t *)p->array[1] ASSIGN p->n * (p->n + 1) / 2;
+}
+static void reduced(Problem *p) {
+    const int64_t *x = p->array[0], n = p->n;
+    for (int64_t step = 0; step < p->steps; step++) {
+        int64_t sum = 0;
+#pragma omp target teams distribute parallel for reduction(+ : sum) thread_limit(p->block)
+        for (int64_t i = FIRST; i < n; i++)
+            sum += x[i];
+        *(int64_t *)p->array[1] ASSIGN sum;
+    }
+}
+static const Workload total = {.name = "total", .size = {.initial = 100}, .arrays = arrays,
+    .fill = fill, .cost = cost, .reference = reference, .variants = {{"reduced", "", reduced}}};
+REGISTER_WORKLOAD(total)
+"""
+
+
+@pytest.mark.parametrize(("role", "assign"), [("OUTPUT", "="), ("UPDATED", "+=")])
+def test_the_host_may_store_the_result_of_a_reduction(emulated, folder, role, assign):
+    (folder / "total.c").write_text(TOTAL)
+    point = {"size": 100, "steps": 3, "block": 4, "repeats": 3}
+    flags = f"-DROLE={role} -DASSIGN={assign} -DFIRST="
+    emulated.passes("total.c", cflags=f"{flags}0", data=["resident", "copy"], **point)
+    emulated.passes("total.c", cflags=f"{flags}0", save=".", **point)
+    assert np.load("total.npy").item() == (5050 if role == "OUTPUT" else 1 + 3 * 5050)
+    emulated.run("total.c", cflags=f"{flags}1", status=WRONG, **point)

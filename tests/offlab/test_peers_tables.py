@@ -14,7 +14,7 @@ def load(tmp_path):
     return lambda records: results.load([made.write(tmp_path / "all.jsonl", records)])
 
 
-def test_vendor_libraries_stand_apart_and_smaller_sizes_share_a_line(load):
+def test_vendor_libraries_stand_apart_and_only_large_sizes_make_the_headline(load):
     found = load(
         [
             made.peer("plate", 4.0, name="Triton", kind="compiled", advantage="temporal blocking"),
@@ -24,13 +24,10 @@ def test_vendor_libraries_stand_apart_and_smaller_sizes_share_a_line(load):
             made.peer("tasks 10000", 0.5, kind="own"),
         ]
     )
-    vendor, compiled = peers.readme_tables(found.peers)
-    assert vendor.header[0] == "against vendor libraries"
-    assert [[row[0], *row[3:]] for row in vendor.rows] == [
-        ["order", "1.10×", "78% of memory"],
-        ["order, 2¹⁶ to 2²⁰", "0.850× to 0.950×", "78% of memory"],
+    assert [[row[0], row[2], row[-1]] for row in peers.headline_table(found.peers).rows] == [
+        ["order", "78% of memory", "1.10×"],
+        ["plate", "78% of memory", "–"],
     ]
-    assert [[row[0], *row[2:]] for row in compiled.rows] == [["plate", "78% of memory"]]
     assert len(peers.full_table(found.peers).rows) == 5
     summary = peers.against_peers(found).summary
     assert made.numbers(summary) == [1.1, 4]
@@ -43,14 +40,14 @@ def test_vendor_libraries_stand_apart_and_smaller_sizes_share_a_line(load):
 def test_released_records_name_their_peers_for_what_they_were(load):
     stored = [("matmul f64", "cuBLAS"), ("matmul i8", "cuBLAS"), ("heat", "torch.compile")]
     found = load([made.peer(row, name=name) for row, name in stored])
-    vendor, _ = peers.readme_tables(found.peers)
-    assert [row[1] for row in vendor.rows] == ["cuBLAS", "torch._int_mm"]
+    named = [row[3] for row in peers.headline_table(found.peers).rows]
+    assert named == ["cuBLAS", "torch._int_mm", "–"]
     assert peers.full_table(found.peers).rows[2][-1] == "temporal blocking"
     assert peers.full_table(found.peers).rows[1][3] == "torch._int_mm (compiled)"
 
 
 def test_the_records_stored_with_the_release_still_show():
     found = results.load([Path(__file__).parent / "data" / "format-1" / "records.jsonl"])
-    shown = [row[0] for table in peers.readme_tables(found.peers) for row in table.rows]
+    shown = [row[0] for row in peers.headline_table(found.peers).rows]
     assert shown
     assert set(shown) <= {point.record.peer.row for point in found.peers}

@@ -174,7 +174,11 @@ def figures_script(tmp_path):
     for name in ("gprof", "h200", "xeon", "pieces", "compilers"):
         made.write(tmp_path / "analysis/records" / name / "r.jsonl", [made.run(on="host")])
     made.write(tmp_path / "analysis/records/h100/r.jsonl", [made.peer()])
-    script = shutil.copy(Path(__file__).parents[2] / "analysis/figures.py", tmp_path / "analysis")
+    root = Path(__file__).parents[2]
+    shutil.copytree(root / "analysis/records/cuda", tmp_path / "analysis/records/cuda")
+    (tmp_path / "docs/results").mkdir(parents=True)
+    shutil.copy(root / "docs/results/cuda.md", tmp_path / "docs/results")
+    script = shutil.copy(root / "analysis/figures.py", tmp_path / "analysis")
     return lambda **variables: subprocess.call([sys.executable, script], env=os.environ | variables)
 
 
@@ -186,7 +190,7 @@ def test_the_figures_script_gives_the_same_bytes_each_time(tmp_path, figures_scr
     assert contents(tmp_path) == first
     readme = first[Path("README.md")].decode()
     assert readme.startswith("# Mine\n<!-- peers -->\n\n|")
-    assert readme.endswith("| 388 Gflop/s | 1.25× | 78% of memory | 0.625× |\n\n" + README[-25:])
+    assert readme.endswith("| 1.25× |\n\n" + README[-25:])
 
 
 def test_the_figures_script_leaves_a_page_without_its_marks(tmp_path, figures_script):

@@ -1,13 +1,15 @@
 """The compiler, the tools beside it, and the flags that instrument a program."""
 
+import json
 import platform
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from offlab import installation
 from offlab.errors import MachineError, UsageError
+from offlab.files import write_text
 from offlab.program import run_tool
 
 CXX_ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".C")
@@ -52,27 +54,40 @@ def flags() -> list[str]:
     return ["-fopenmp", f"-fopenmp-targets={MACHINE}-pc-linux-gnu", *instrumentation()]
 
 
-def instrumentation() -> list[str]:
-    ours, tsan = libraries()
-    instrumenting = (
+def _instrumenting_flags() -> Iterator[str]:
+    yield from ("-fsanitize=thread", "-fno-sanitize-thread-func-entry-exit")
+    for option in (
         "-sanitizer-early-opt-ep",  # before vectorising, since wide accesses get no call
         "-disable-licm-promotion",  # which moves accesses out of loops, and loses their places
         "-tsan-instrument-read-before-write",
         "-tsan-instrument-memintrinsics",
-    )
+    ):
+        yield from ("-Xclang", "-mllvm", "-Xclang", option)
     # ThreadSanitizer leaves out most accesses to arrays on the stack, so the host has other hooks.
-    for_host = (
-        "-fsanitize-coverage=func,trace-loads,trace-stores",
-        "-fno-sanitize-thread-memory-access",
-    )
-    return [
-        *("-O1", "-g", "-fsanitize=thread", "-fno-sanitize-thread-func-entry-exit"),
-        *("-fno-sanitize-link-runtime", "--start-no-unused-arguments"),
-        *(f"-Xclang={word}" for each in instrumenting for word in ("-mllvm", each)),
-        *(word for each in for_host for word in ("-Xarch_host", each)),
-        f"-Wl,--push-state,--no-as-needed,{ours},{tsan},--pop-state,-rpath,{tsan.parent}",
-        *("-Xoffload-linker", "--unresolved-symbols=ignore-all", "--end-no-unused-arguments"),
-    ]
+    yield from ("-Xarch_host", "-fsanitize-coverage=func,trace-loads,trace-stores")
+    yield from ("-Xarch_host", "-fno-sanitize-thread-memory-access")
+    ours, tsan = libraries()
+    yield "-fno-sanitize-link-runtime"
+    for word in (
+        "--push-state",
+        "--no-as-needed",
+        ours,
+        tsan,
+        "--pop-state",
+        "-rpath",
+        tsan.parent,
+    ):
+        yield from ("-Xlinker", str(word))
+    yield from ("-Xoffload-linker", "--unresolved-symbols=ignore-all")
+
+
+def instrumentation() -> list[str]:
+    """Most are in a file, since CMake drops a word that it has seen before."""
+    text = "".join(f"{json.dumps(word, ensure_ascii=False)}\n" for word in _instrumenting_flags())
+    file = installation.cache_folder() / "check" / f"{installation.digest([text.encode()])}.cfg"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_text(file, text)
+    return ["-O1", "-g", f"--config={file}"]
 
 
 def require_files(sources: Sequence[Path]) -> None:

@@ -13,7 +13,7 @@ REST = "the rest of the run"
 REASONS = {
     "unwatched": (
         "races in most launches",
-        "of a region that runs long, only launches 1, 2, 4, 8 and so on are watched for them",
+        "the region ran often, so after its first launches only numbers 1, 2, 4, 8… were watched",
     ),
     "narrow_team": (
         "a region's result",

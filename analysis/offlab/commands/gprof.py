@@ -146,7 +146,7 @@ def main(args: argparse.Namespace) -> int:
         raise UsageError("--size is for a new run; leave it out with RECORDS")
     if data := next((path for path in args.records if path.name.startswith("gmon.")), None):
         raise UsageError(f"for gprof's own data, write --import {data} --program ./app")
-    runs = records.read(args.records) if args.records else measure(args)
+    runs = list(gprof.read_stored(args.records)) if args.records else measure(args)
     series = profiled(runs)
     if args.records and not series:
         raise UsageError("no verified record holds a profile; make some with `offlab gprof`")

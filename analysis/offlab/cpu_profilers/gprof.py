@@ -4,6 +4,7 @@ import re
 import shutil
 import struct
 import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from offlab.program import Program, run_tool
 from offlab.records import Passed, Record, extended
 from offlab.records.record import Profile, Sampled
 from offlab.records.selection import group
+from offlab.records.storage import read_file, record_files
 
 SAMPLE = re.compile(r"Each sample counts as ([\d.e+-]+) seconds")
 # % time, cumulative and self seconds; calls and two times a call, if it was compiled with -pg.
@@ -41,7 +43,7 @@ def flat_profile(text: str) -> tuple[float, dict[str, Sampled]]:
 
 
 def profile_field(text: str, names: list[str], runs: int, raw: str) -> Profile | None:
-    """Keeps the workload's tasks apart from the harness's functions, which fill, produce and check.
+    """Keeps the workload's tasks apart from any other function that was sampled.
 
     Of a workload with no tasks only the timed runs are sampled; None if they got no sample.
     """
@@ -126,6 +128,21 @@ def profile_point(offbench: Program, arguments: list[object], out: Path) -> Reco
         shutil.copyfile(Path(folder, "gmon.out"), raw.with_suffix(".gmon"))
     text = gprof_text(offbench.path, symbols_of(offbench.path), [raw.with_suffix(".gmon")])
     raw.write_text(text, encoding="utf-8")
+    return _with_profile(record, text, raw.name)
+
+
+def _with_profile(record: Passed, text: str, raw: str) -> Record:
     names = [function.name for function in record.functions]
     runs = len(record.samples) + bool(names)  # tasks are sampled in the checked run too
-    return extended(record, profile=profile_field(text, names, runs, raw.name))
+    return extended(record, profile=profile_field(text, names, runs, raw))
+
+
+def read_stored(paths: Sequence[Path]) -> Iterator[Record]:
+    """jobs/gprof.sbatch needs no Python, so it leaves gprof's text beside plain records."""
+    for file in record_files(paths):
+        for record in read_file(file, keep_text=True):
+            raw = file.with_name(f"gprof-{record.size}.txt")
+            if isinstance(record, Passed) and not record.profile and raw.is_file():
+                yield _with_profile(record, raw.read_text("utf-8", "replace"), raw.name)
+            else:
+                yield record

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator, PercentFormatter, StrMethodFormatter
 
 from offlab.figures import style
@@ -37,7 +38,7 @@ def _in_turn(axes: Axes, copy: Passed, unit: float) -> None:
 
 def pipeline_figure(runs: list[tuple[str, Passed, Passed | None]]) -> Figure:
     """For each title, the pipelined run under the one that copies, computes and copies in turn."""
-    figure = style.new_figure(8, 0.3 + 1.8 * len(runs))
+    figure = style.new_figure(8, 0.6 + 1.8 * len(runs))
     for place, (title, piped, copy) in enumerate(runs, 1):
         axes = figure.add_subplot(len(runs), 1, place)
         longest = max(piped.total_seconds, copy.total_seconds if copy else 0, piped.seconds)
@@ -50,6 +51,12 @@ def pipeline_figure(runs: list[tuple[str, Passed, Passed | None]]) -> Figure:
         axes.set(xlim=(0, 1.02 * longest / unit), ylim=(3.6, -0.6), xlabel=name)
         axes.set_title(shorten(title, 80), fontsize=9.5)
         axes.grid(False, axis="y")
+    keys: list[Patch | Line2D] = [
+        Patch(color=style.colour(at), label=s) for at, s in enumerate(STAGES)
+    ]
+    keys.append(Patch(color="0.85", label="allocate and free"))
+    keys.append(Line2D([], [], color="black", linewidth=0.8, label="the pipeline's end"))
+    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), fontsize=8.5)
     return figure
 
 

@@ -119,7 +119,10 @@ def draw_shares(axes: Axes, points: Sequence[Placement], workloads: list[str]) -
 
 
 def footnote(points: Sequence[Placement], drawn: Sequence[Placement]) -> str:
-    notes = ["Bars and bands span the quartiles of the timed runs."]
+    notes = [
+        "Each workload has its own colour and marker.",
+        "Bars and bands span the quartiles of the timed runs.",
+    ]
     if len(drawn) < len(points):
         notes.append("Variants with no floating-point work appear only on the right.")
     above: dict[str, list[str]] = {}
@@ -175,6 +178,11 @@ def gains_figure(workloads: dict[str, list[Placement]], roofs: Roofs) -> Figure:
             x, y, "o-", color=colour(index), linewidth=0.8, markersize=5, mfc="white"
         )
         chart.plot(x[-1], y[-1], "o", color=colour(index), markersize=7)
+    keys = [
+        Line2D([], [], linestyle="", marker="o", color="0.3", mfc=face, markersize=size, label=name)
+        for name, face, size in (("naive", "white", 5), ("best variant", "0.3", 7))
+    ]
+    figure.legend(handles=keys, loc="outside lower center", ncols=2, fontsize=8.5)
     figure.suptitle(f"Roofline: {roofs.title}")
     settle_and_label(figure, [(each[-1], name) for name, each in workloads.items()], lines)
     return figure

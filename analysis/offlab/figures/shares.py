@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 
 def _draw(axes: Axes, y: int, row: Row) -> None:
-    margin_text(axes, 1, y, 6, shorten(row.rate, 20), fontsize=9.5)
+    margin_text(axes, 1, y, 6, shorten(row.rate, 48), fontsize=9)
     if not row.share:
         axes.text(0.01, y, row.limit, va="center", fontsize=9, color=MUTED)
         return
@@ -53,7 +53,7 @@ def shares_figure(title: str, rows: list[Row], reference: str) -> Figure:
     if len(rows) > MOST_ROWS:
         title += f" ({MOST_ROWS} of {len(rows):,})"
     rows = rows[:MOST_ROWS]
-    figure = style.new_figure(6.6, 1.05 + 0.29 * len(rows))
+    figure = style.new_figure(7.8, 1.05 + 0.29 * len(rows))
     axes = labelled_rows(figure, [shorten(row.name, 24) for row in rows])
     for y, row in enumerate(rows):
         _draw(axes, y, row)

@@ -28,6 +28,7 @@ Series = tuple[int, str, str]  # its order, and last its label
 Lines = dict[tuple[Series, str], list[Point]]  # by series and data mode
 
 MOST_LINES = 8  # colours in the palette
+UNCROWDED = 6  # lines in a panel
 BLACK = style.PALETTE.index("#000000")
 MOST_VERTICES = 400
 MOST_SIZES = 5
@@ -62,7 +63,17 @@ def _size_lines(points: list[Point]) -> Lines:
         if mode and (series, "") in lines and lines[series, mode][0].on_cpu:
             del lines[series, mode]  # nothing is copied on the host
     lines |= _with_copies_at_the_ends(lines)
-    return dict(sorted(lines.items(), key=lambda item: item[0]))
+    return dict(sorted(_thinned(lines).items(), key=lambda item: item[0]))
+
+
+def _thinned(lines: Lines) -> Lines:
+    """In a crowded panel, the CPU and each way of copying keep only their fastest variant."""
+    if len(lines) <= UNCROWDED or all(line[0].on_cpu for line in lines.values()):
+        return lines
+    fastest_first = sorted(lines, key=lambda key: (-lines[key][-1].size, -lines[key][-1].rate))
+    rivals = group(fastest_first, lambda key: (lines[key][0].place.kind, key[1]))
+    kept = (keys[:1] if mode or kind == "CPU" else keys for (kind, mode), keys in rivals.items())
+    return {key: lines[key] for keys in kept for key in keys}
 
 
 def _with_copies_at_the_ends(lines: Lines) -> Lines:
@@ -188,4 +199,41 @@ def block_figure(title: str, points: list[Point]) -> Figure | None:
         rate_scale(axes, axes.yaxis, [p.rate for p in drawn if p.copies == members[0].copies])
     shared_legend(figure)
     figure.suptitle(f"{shorten(title, 70)}: rate against block size")
+    return figure
+
+
+def size_by_block_figure(title: str, points: list[Point]) -> Figure | None:
+    """A panel for each variant that ran several sizes with each of several blocks, on one card."""
+    moved = [p for p in points if p.block and not p.copies and p.record.phases.transfers]
+    grids = {}
+    for variant, runs in group(
+        next(iter(by_machine(moved).values()), []), lambda p: p.variant
+    ).items():
+        lines = (
+            fastest_by(each, lambda p: p.size) for each in group(runs, lambda p: p.block).values()
+        )
+        grid = [
+            [line[size] for size in sorted(line)] for line in lines if len(line) >= FEWEST_FOR_LINE
+        ]
+        if len(grid) >= FEWEST_FOR_LINE:
+            grids[variant] = sorted(grid, key=lambda line: line[0].block or 0)[:MOST_LINES]
+    if not (shown := list(grids.items())[:2]):
+        return None
+    drawn = [point for _, grid in shown for line in grid for point in line]
+    blocks = sorted({point.block or 0 for point in drawn})
+    figure = style.new_figure(9.6 if len(shown) > 1 else 7.6, 4.3)
+    for axes, (variant, grid) in zip(
+        figure.subplots(1, len(shown), sharey=True, squeeze=False)[0], shown, strict=True
+    ):
+        for line in grid:
+            index = blocks.index(line[0].block or 0)
+            sizes, seconds = [p.size for p in line], [p.record.whole_seconds for p in line]
+            look: dict[str, Any] = {"color": colour(index), "marker": marker(index)}
+            axes.plot(sizes, seconds, markersize=4, label=f"block {line[0].block}", **look)
+        axes.set(xscale="log", yscale="log", xlabel="size", ylabel="time, with copies")
+        axes.set_title(f"{shorten(variant)} on {devices(drawn)[0]}", fontsize=9.5)
+        plain_log(axes.xaxis, (point.size for point in drawn))
+        plain_log(axes.yaxis, (point.record.whole_seconds for point in drawn), "s")
+    shared_legend(figure)
+    figure.suptitle(f"{shorten(title, 70)}: time against size, for each block")
     return figure

@@ -17,6 +17,8 @@ THOUSANDS, LAUNCH_SHARE = 2000, 0.1
 POOLED = 8192  # bytes, unless LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD says otherwise
 MAIN_REGION = 0.2  # of the time in offloading
 
+MOVES_A_COPY = ("repeated_upload", "unchanged_download", "round_trip", "small_copies")
+
 # Our own variants that run without a finding's cure and with it, and the cure's source.
 RESIDENT = "saxpy --data copy,resident --steps 10", "src/run/execute.c"
 EXAMPLES = {
@@ -102,6 +104,10 @@ def _of_regions(
 def _finished(finding: Finding) -> Finding:
     if fortran.is_fortran(finding.file):
         finding.advice = fortran.translated(finding.advice)
+    elif finding.kind in MOVES_A_COPY and finding.advice:
+        finding.advice += (
+            " Afterwards, `offlab check` shows whether either side reads an old value."
+        )
     if example := EXAMPLES.get(finding.kind):
         finding.example, finding.example_source = f"offbench run {example[0]}", example[1]
     return finding

@@ -19,6 +19,7 @@ OTHER_COMPILERS = {
 CLANG = "clang -fopenmp --offload-arch=sm_90 (or your card's) -gline-tables-only"
 
 
+CRASHES = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS)  # the runtime aborts at a GPU's fault
 NOT_STARTED = 127  # the status that the dynamic loader ends with
 
 
@@ -68,6 +69,8 @@ def _ending(profile: Profile, logs: list[Log]) -> Iterator[str]:
         who = "It" if len(logs) == 1 else f"{len(cut):,} of the {len(logs):,} processes"
         where = f" It was inside the construct at {places}." if places else ""
         yield f"{who} did not reach its end, so this is what was gathered until then.{where}"
+    if -(profile.status or 0) in CRASHES:
+        yield "`offlab check` finds the wrong sections and pointers that make a kernel crash."
 
 
 def _gaps(profile: Profile, logs: list[Log], libraries: set[str]) -> Iterator[str]:

@@ -28,6 +28,7 @@ class Cost(Struct):
 
 class Variant(Cost, kw_only=True):
     idea: str | None = None
+    source: str | None = None
     fixed_team: bool
     standard: bool
     matrix_units: bool

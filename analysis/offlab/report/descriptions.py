@@ -1,6 +1,8 @@
 """What each workload and variant is, in the words of its own source."""
 
-from offlab import program
+from pathlib import Path
+
+from offlab import installation, program
 from offlab.records import Record
 from offlab.records.record import About
 
@@ -13,3 +15,14 @@ def about(record: Record) -> About:
         if variant.name == record.variant:
             return About(listed.summary, variant.idea, order)
     return About(listed.summary)
+
+
+def source_of(record: Record, variant: str) -> Path | None:
+    """The file of a variant of this record's workload, if that is built in."""
+    listed, home = (
+        program.listing_of(record),
+        installation.SOURCE / "src/workloads" / record.workload,
+    )
+    named = next((v.source for v in listed.variants if v.name == variant), None) if listed else None
+    files = [home / (named or f"{variant}.c"), home / f"{home.name}.c", home.with_suffix(".c")]
+    return next((file.resolve() for file in files if listed and file.is_file()), None)

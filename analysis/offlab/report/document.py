@@ -1,11 +1,14 @@
 """A page as blocks of plain text, and those blocks as Markdown."""
 
 import html
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 from xml.etree.ElementTree import Element, tostring
 
 from offlab.words import printable
@@ -17,7 +20,7 @@ MOST_ROWS = 60
 # An underscore between two letters or digits, as in function_c, means nothing to Markdown.
 MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
 LIST_MARK = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
-QUANTITY = re.compile(r"[<>]?[\d.,]+( ?[^\s,]+)?|–|none")
+QUANTITY = re.compile(r"[<>]?[\d.,]+(×10\S+)?( ?[^\s,]+)?|–|none")
 CODE = re.compile(r"(?<!\S)`([^`\s][^`]*)`(?!`)")
 
 
@@ -37,6 +40,21 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[Paragraph]
+
+
+class Link(str):
+    """A table's cell that leads to a file."""
+
+    __slots__ = ("target",)
+    target: Path
+
+    @classmethod
+    def to(cls, target: Path | None, text: str) -> str:
+        if not target:
+            return text
+        made = cls(text)
+        made.target = target
+        return made
 
 
 @dataclass(frozen=True)
@@ -125,13 +143,23 @@ def anchors(headings: Iterable[str]) -> list[str]:
     return made
 
 
-def table_markdown(table: Table) -> str:
+def _cell(text: str, folder: Path) -> str:
+    if not isinstance(text, Link):
+        return escape(text)
+    return f"[{escape(text)}]({quote(os.fsencode(os.path.relpath(text.target, folder.resolve())))})"
+
+
+def table_markdown(table: Table, folder: Path = Path()) -> str:
     rows = table.rows[: table.most_rows]
     rules = [
         "--:" if all(QUANTITY.fullmatch(row[column]) for row in rows) else "---"
         for column in range(len(table.header))
     ]
-    lines = [map(escape, table.header), rules, *(map(escape, row) for row in rows)]
+    lines = [
+        map(escape, table.header),
+        rules,
+        *([_cell(cell, folder) for cell in row] for row in rows),
+    ]
     text = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
     if left := len(table.rows) - len(rows):
         text += f"\n\n{left:,} more rows are left out; `offlab export` gives every record."
@@ -156,7 +184,7 @@ def _contents(blocks: Sequence[Page]) -> str:
     return " · ".join(f"[{escape(h.text)}](#{anchor})" for h, anchor in links if h.level == 2)
 
 
-def _block(block: Page, blocks: Sequence[Page]) -> str:
+def _block(block: Page, blocks: Sequence[Page], folder: Path) -> str:
     match block:
         case Heading(level, text):
             return f"{'#' * level} {escape(text)}"
@@ -165,7 +193,7 @@ def _block(block: Page, blocks: Sequence[Page]) -> str:
         case Bullets(items):
             return "\n".join(f"- {_paragraph(item)}" for item in items)
         case Table():
-            return table_markdown(block)
+            return table_markdown(block, folder)
         case Image(path, caption, pdf):
             title = escape(caption.partition(". ")[0])
             image = f"![{title}]({path})\n*{escape(caption)}*"
@@ -179,5 +207,6 @@ def _block(block: Page, blocks: Sequence[Page]) -> str:
             return re.sub("[\r\n]", " ", tostring(tree, "unicode", method="html"))
 
 
-def markdown(blocks: Sequence[Page]) -> str:
-    return "\n\n".join(_block(block, blocks) for block in blocks) + "\n"
+def markdown(blocks: Sequence[Page], folder: Path = Path()) -> str:
+    """`folder` is the page's, from which its links start."""
+    return "\n\n".join(_block(block, blocks, folder) for block in blocks) + "\n"

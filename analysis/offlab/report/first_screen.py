@@ -13,7 +13,7 @@ from offlab.report.findings import Finding
 from offlab.report.health import Reference
 from offlab.report.ladders import Ladder, on_strongest_device
 from offlab.report.results import Results
-from offlab.words import SAMPLED_LEGEND, counted, listed, quantity
+from offlab.words import SAMPLED_LEGEND, counted, listed, quantity, size_text
 
 HEADLINES = 3
 DELIVERED = {"memory": "from memory", "f64": "in float64", "f32": "in float32"}
@@ -51,7 +51,7 @@ def verdict(results: Results, ladders: list[Ladder], against: Reference) -> Para
 def _row(results: Results, ladder: Ladder, against: Reference) -> Row:
     best, placed = ladder.best, ladder.placement
     name = results.brief(best.case)
-    rate = quantity(best.rate, best.unit) + best.mark
+    rate = f"{quantity(best.rate, best.unit)}{best.mark} at size {size_text(best.size)}"
     if placed and placed.contradicted:
         return Row(name, rate, f"the {placed.ceiling.label} ceiling is unreliable", None)
     if not (placed and ladder.share):

@@ -1,7 +1,7 @@
 """The report, in reading order: the answer, the workloads, and then what folds away."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from offlab.figures.peers import drawn_rows, peers_figure
 from offlab.records.machines import Machine
@@ -145,6 +145,19 @@ def _peers_section(results: Results) -> Iterator[Block]:
         yield from folded(f"Times and more rows, on the {kind}", _peer_tables(points, drawn))
 
 
+def _what_was_run(results: Results, workloads: Collection[str]) -> str:
+    studies = sorted({record.study for record in results.records if record.study})
+    origin = (
+        f", from the stud{'y' if len(studies) == 1 else 'ies'} {listed(studies)}" if studies else ""
+    )
+    return (
+        f"These records cover {counted(len(workloads), 'workload')}{origin}. "
+        "Each has variants that compute the same result, and each variant adds one technique, so a "
+        "table shows what that technique is worth. A gain is the speed over that of the row above. "
+        "Every variant has its best block (threads in a team), and its name links to its source."
+    )
+
+
 def _workloads_section(results: Results, machines: dict[Machine, list[Ladder]]) -> Iterator[Block]:
     """Each is shown on the first machine that ran it."""
     shown: dict[str, list[Ladder]] = {}
@@ -152,7 +165,7 @@ def _workloads_section(results: Results, machines: dict[Machine, list[Ladder]]) 
         shown = group(ladders, lambda ladder: ladder.case.workload) | shown
     if shown:
         yield Heading(2, "Workloads")
-        yield Paragraph("A variant's gain is over the one above it, each at its best block.")
+        yield Paragraph(_what_was_run(results, shown))
     for workload in sorted(shown):
         yield from workload_section(results, workload, shown[workload])
 

@@ -54,7 +54,7 @@ def write_markdown(blocks: Iterable[Block], path: Path, *, link_pdfs: bool = Tru
     figures = path.parent / FIGURES
     figures.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=figures, prefix=".draft-") as drafts:
-        text = markdown(_save_pictures(blocks, Path(drafts), link_pdfs))
+        text = markdown(_save_pictures(blocks, Path(drafts), link_pdfs), path.parent)
         write_text(path, f"{MARK}\n{text}")
         made = {file.replace(figures / file.name).stem for file in sorted(Path(drafts).iterdir())}
     for name in earlier - made:

@@ -1,9 +1,7 @@
 """Our speed beside the peers', from the records of `offlab peers`."""
 
-from collections.abc import Callable, Iterator
-
 from offlab.model.roofs import roof_label
-from offlab.records.machines import Machine, order
+from offlab.records.machines import order
 from offlab.records.peer_rows import (
     COMPILED,
     by_peer_kind,
@@ -11,7 +9,6 @@ from offlab.records.peer_rows import (
     is_small,
     kind_title,
     peer,
-    rate_text,
     ratio,
     ratio_text,
     rows_of,
@@ -23,7 +20,7 @@ from offlab.report.document import Table
 from offlab.report.findings import Finding
 from offlab.report.results import Results
 from offlab.report.tables import only_columns, without_empty_columns
-from offlab.words import NOTHING, duration, listed, percent, size_text, span, times
+from offlab.words import NOTHING, duration, listed, percent, size_text, times
 
 LEGEND = (
     "A ratio is our speed over the peer's, at the same size and data type on the same device; "
@@ -32,8 +29,6 @@ LEGEND = (
     "were not compared with each other. Compiled Python is torch.compile and Triton; where our "
     "algorithm is better than theirs, hand-written CUDA could have that gain too."
 )
-
-Value = Callable[[Point], float | None]
 
 
 def by_kind(results: Results) -> dict[str, list[Point]]:
@@ -44,7 +39,7 @@ def by_kind(results: Results) -> dict[str, list[Point]]:
 
 def _full_row(point: Point) -> list[str]:
     found, alone = peer(point), standard_ratio(point)
-    standard, roof, odd = found.standard, found.ceiling, found.odd
+    standard, odd = found.standard, found.odd
     form = f" ({found.form})" if found.form not in (None, "", found.name) else ""
     return [
         found.row,
@@ -55,7 +50,7 @@ def _full_row(point: Point) -> list[str]:
         duration(compared(point).seconds),
         ratio_text(point),
         f"{times(alone)} {standard.variant}" if standard and alone else NOTHING,
-        f"{percent(roof.share)} of {roof_label(roof.name)}" if roof and roof.share else NOTHING,
+        _limit_text(point),
         f"{percent(odd.kept)} at {odd.size:,}" if odd and odd.kept else NOTHING,
         found.advantage or NOTHING,
     ]
@@ -74,80 +69,25 @@ def detail_table(points: list[Point]) -> Table:
     return only_columns(table, [at for at, name in enumerate(table.header) if name not in drawn])
 
 
-def _line_name(point: Point) -> str:
-    """The smaller sizes of one row share a line."""
-    row = peer(point).row
-    return row.rpartition(" ")[0] if is_small(point) else row
-
-
-def _range(points: list[Point], value: Value, text: Callable[[Point], str]) -> str:
-    return span([text(p) for p in sorted(points, key=lambda p: value(p) or 0)] or [NOTHING])
-
-
-def _share(point: Point) -> float | None:
+def _limit_text(point: Point) -> str:
     roof = peer(point).ceiling
-    return roof.share if roof else None
+    return f"{percent(roof.share)} of {roof_label(roof.name)}" if roof and roof.share else NOTHING
 
 
-def _limit_text(points: list[Point]) -> str:
-    points = [point for point in points if _share(point)]
-    roofs = listed(roof_label(roof.name) for p in points if (roof := peer(p).ceiling))
-    shares = _range(points, _share, lambda point: percent(_share(point)))
-    return f"{shares} of {roofs}" if points else NOTHING
-
-
-def _lines(points: list[Point], machines: list[Machine]) -> Iterator[tuple[str, list[list[Point]]]]:
-    """The name of each line of a README's table, and its points on each machine."""
-    for name, line in group(points, _line_name).items():
-        if is_small(line[0]):
-            sizes = _range(line, lambda point: point.size, lambda point: size_text(point.size))
-            name = f"{name.partition(' ')[2]}, {sizes}"
-        yield name, [[point for point in line if point.machine == each] for each in machines]
-
-
-def _rates_text(points: list[Point]) -> str:
-    return _range(points, lambda point: compared(point).rate, rate_text)
-
-
-def _ratios_table(points: list[Point], machines: list[Machine], against: str) -> Table:
-    header = [
-        *(f"against {against}", "peer", f"our rate, {machines[0].name}"),
-        *(f"ours ÷ peer, {machine.name}" for machine in machines),
-        "share of the hardware's limit",
-    ]
-    rows = [
-        [
-            name,
-            listed(peer(point).name for found in on for point in found),
-            _rates_text(on[0]),
-            *(_range(found, ratio, ratio_text) for found in on),
-            _limit_text(on[0]),
-        ]
-        for name, on in _lines(points, machines)
-    ]
-    return without_empty_columns(header, rows)
-
-
-def _shares_table(points: list[Point], machines: list[Machine]) -> Table:
-    header = [
-        *("with no vendor library", f"our rate, {machines[0].name}"),
-        *(f"share of the hardware's limit, {machine.name}" for machine in machines),
-    ]
-    rows = [
-        [name, _rates_text(on[0]), *map(_limit_text, on)] for name, on in _lines(points, machines)
-    ]
-    return without_empty_columns(header, rows)
-
-
-def readme_tables(points: list[Point]) -> list[Table]:
-    """A ratio over compiled Python shows the algorithm, not the code, so those rows give none."""
+def headline_table(points: list[Point]) -> Table:
+    """The large sizes. A ratio over compiled Python would show only the algorithm, so has none."""
     machines = sorted({point.machine for point in points}, key=order)
-    return [
-        _shares_table(found, machines)
-        if kind == COMPILED
-        else _ratios_table(found, machines, kind_title(kind))
-        for kind, found in by_peer_kind(points).items()
-    ]
+    rows = []
+    for kind, found in by_peer_kind([point for point in points if not is_small(point)]).items():
+        for name, row in rows_of(found).items():
+            on = {point.machine: point for point in row}
+            if first := on.get(machines[0]):
+                ratios = [ratio_text(on[each]) if each in on else NOTHING for each in machines]
+                rival = [peer(first).name, *ratios]
+                cells = [NOTHING] * len(rival) if kind == COMPILED else rival
+                rows.append([name, size_text(first.size), _limit_text(first), *cells])
+    header = ["workload", "size", f"share of the {machines[0].name}'s limit", "library"]
+    return without_empty_columns([*header, *(f"ours ÷ library, {m.name}" for m in machines)], rows)
 
 
 def _against_kind(kind: str, points: list[Point]) -> str | None:

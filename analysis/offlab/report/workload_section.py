@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from offlab.figures.sweeps import block_figure, size_figure
+from offlab.figures.sweeps import block_figure, size_by_block_figure, size_figure
 from offlab.model.placement import with_evidence
 from offlab.model.roofs import roofs_for
 from offlab.records.points import SEQUENTIAL, Case, Point
@@ -19,14 +19,24 @@ from offlab.records.selection import (
     resident,
     studied,
 )
-from offlab.report.descriptions import about
-from offlab.report.document import Block, Heading, Paragraph, Picture, Table, folded
+from offlab.report.descriptions import about, source_of
+from offlab.report.document import Block, Heading, Link, Paragraph, Picture, Table, folded
 from offlab.report.findings import NOTABLE_FACTOR, blocks
 from offlab.report.ladders import Ladder, on_each_device
+from offlab.report.ladders import ladder as ladder_of
 from offlab.report.results import MOST_CASES, Results
 from offlab.report.roofs_section import what_limits
 from offlab.report.tables import Entry, side_by_side, without_empty_columns
-from offlab.words import NOTHING, data_text, duration, quantity, size_text, times, value_text
+from offlab.words import (
+    NOTHING,
+    data_text,
+    duration,
+    listed,
+    quantity,
+    size_text,
+    times,
+    value_text,
+)
 
 BANDS = "Bands span the quartiles of the compute time."
 
@@ -36,47 +46,79 @@ def _rate(point: Point) -> str:
     return f"{rate} (ran {ran})" if ran else rate
 
 
+def _at_one_size(ladder: Ladder) -> list[Point]:
+    """At the size that most variants ran, the largest of those."""
+    return max(group(ladder.variants, lambda point: point.size).values(), key=len)
+
+
+def _sequential(results: Results, ladder: Ladder) -> list[Point]:
+    runs = results.cases[ladder.case]
+    return [
+        p
+        for p in runs
+        if p.place == SEQUENTIAL != ladder.best.place and p.machine == ladder.best.machine
+    ]
+
+
 def _ladder_columns(results: Results, ladder: Ladder) -> tuple[list[str], dict[str, list[str]]]:
-    """The header, and for each variant its rate and its gain over the variant before it."""
-    variants = ladder.variants
-    size = max(group(variants, lambda point: point.size).values(), key=len)[0].size
-    cells = {
-        p.variant: [_rate(p) + ("" if p.size == size else f" at size {size_text(p.size)}"), NOTHING]
-        for p in variants
-    }
-    for before, point in pairwise(point for point in variants if point.size == size):
-        cells[point.variant][1] = str(gain(point, over=before))
-    best = ladder.best
-    title = f"{results.title(best.case)}, size {size_text(size)}, {best.place.name}"
-    title = best.with_copies(title + results.on(best.machine))
-    return [title.removeprefix(best.case.workload).strip(", "), "gain"], cells
+    """The header, and for each variant its time, its rate and its gain over the one before it."""
+    points = _at_one_size(ladder)
+    first = points[0]
+    points = [*[p for p in _sequential(results, ladder) if p.size == first.size][:1], *points]
+    cells = {p.variant: [duration(p.seconds), _rate(p), NOTHING] for p in points}
+    for before, point in pairwise(points):
+        cells[point.variant][2] = str(gain(point, over=before))
+    title = f"{results.title(first.case)}, size {size_text(first.size)}, {first.place.name}"
+    title = first.with_copies(title + results.on(first.machine))
+    return [f"{title.removeprefix(first.case.workload).strip(', ')}: time", "rate", "gain"], cells
+
+
+def _technique(runs: list[Point]) -> str:
+    """A technique that did not run gets no credit, as the tensor cores get none on a CPU."""
+    if all(point.record.fallback for point in runs):
+        return f"Here it runs {listed(str(point.record.fallback) for point in runs)} instead."
+    return about(runs[0].record).idea or NOTHING
 
 
 def variants_table(results: Results, ladders: list[Ladder]) -> Table:
-    """Two columns for each form."""
+    """Three columns for each form."""
     headers, columns = zip(*(_ladder_columns(results, ladder) for ladder in ladders), strict=True)
-    described = {p.variant: about(p.record) for ladder in ladders for p in ladder.variants}
+    points = [p for each in ladders for p in (*_sequential(results, each), *_at_one_size(each))]
+    points.sort(key=lambda point: about(point.record).order or 0)
     rows = [
         [
-            name,
-            told.idea or NOTHING,
-            *(c for each in columns for c in each.get(name, [NOTHING] * 2)),
+            Link.to(source_of(runs[0].record, name), name),
+            _technique(runs),
+            *(cell for each in columns for cell in each.get(name, [NOTHING] * 3)),
         ]
-        for name, told in sorted(described.items(), key=lambda pair: pair[1].order or 0)
+        for name, runs in group(points, lambda point: point.variant).items()
+        if any(name in each for each in columns)
     ]
     return without_empty_columns(
-        ["variant", "technique", *(h for two in headers for h in two)], rows
+        ["variant", "technique", *(h for each in headers for h in each)], rows
     )
 
 
+def _baseline(results: Results, ladder: Ladder, several: bool) -> Paragraph | None:
+    """Where it is not in the table, having been run only at other sizes."""
+    runs, size = _sequential(results, ladder), _at_one_size(ladder)[0].size
+    if not runs or any(point.size == size for point in runs):
+        return None
+    run = max(runs, key=lambda point: point.size)
+    text = f"It ran only at other sizes. At {size_text(run.size)} it takes {duration(run.seconds)}"
+    lead = f"Sequential C, for {results.name(ladder.case)}:" if several else "Sequential C:"
+    return Paragraph(f"{text}, which is {_rate(run)}.", lead)
+
+
 def _limit(results: Results, ladder: Ladder, several: bool) -> Paragraph | None:
-    best = ladder.best
+    here = ladder_of(results, _at_one_size(ladder))
+    best = here.best
     roofs = roofs_for(best.record, results.roofs[best.machine])
-    if not (ladder.placement and roofs) or best.place == SEQUENTIAL:
+    if not (here.placement and roofs) or best.place == SEQUENTIAL:
         return None
     explained = (p.record for p in results.explained if p.case == best.case)
-    placed = with_evidence(ladder.placement, explained, roofs)
-    if (tuned := ladder.tuned) is not best:
+    placed = with_evidence(here.placement, explained, roofs)
+    if (tuned := here.tuned) is not best:
         change = gain(tuned, over=best)
         more = f" Here {tuned.variant} runs at {times(change.speed)} this speed{change.caveat}."
         placed = replace(placed, advice=placed.advice + more)
@@ -106,8 +148,9 @@ def _rates_table(results: Results, ladders: list[Ladder], *, forms: bool) -> Tab
 
 
 def _elsewhere(results: Results, shown: list[Ladder], cases: list[Case]) -> Iterator[Block]:
-    """The variants on the devices, and with the steps, that the first table leaves out."""
-    known = {(each.case, each.best.machine, each.best.place) for each in shown}
+    """The devices, sizes and steps that the first table leaves out."""
+    whole = (each for each in shown if len(_at_one_size(each)) == len(each.variants))
+    known = {(each.case, each.best.machine, each.best.place) for each in whole}
     rest = [
         each
         for case in cases
@@ -123,19 +166,24 @@ def _elsewhere(results: Results, shown: list[Ladder], cases: list[Case]) -> Iter
             yield Paragraph(each.placement.advice, f"{run}{results.on(each.best.machine)}:")
 
 
-def _sweeps(results: Results, case: Case) -> Iterator[Block]:
-    title, points = results.title(case), studied(results.cases[case])
-    if figure := size_figure(title, points):
-        caption = (
-            f"The time and rate of {title} against size. {BANDS} Each size has its best block."
-        )
+def _against_size(results: Results, case: Case) -> Iterator[Block]:
+    title = results.title(case)
+    if figure := size_figure(title, studied(results.cases[case])):
+        caption = f"The time and rate of {title} against size, each with its best block. {BANDS}"
         yield Picture(f"{title}-size", caption, figure)
+
+
+def _against_block(results: Results, case: Case) -> Iterator[Block]:
+    title, points = results.title(case), studied(results.cases[case])
     if sweeps := largest_block_sweeps(points):
         widest = max(sweeps, key=blocks.effect)
         yield Paragraph(blocks.sentence(results, widest))
         if blocks.effect(widest) >= NOTABLE_FACTOR and (figure := block_figure(title, points)):
             caption = f"The rate of {title} against block size. {BANDS}"
             yield Picture(f"{title}-block", caption, figure)
+    if figure := size_by_block_figure(title, points):
+        caption = f"The time of {title} for each block, with one copy in and one copy out."
+        yield Picture(f"{title}-size-by-block", caption, figure)
 
 
 def _forms(points: list[Point]) -> list[list[Point]]:
@@ -203,7 +251,7 @@ def _detail(results: Results, workload: str, shown: list[Ladder]) -> Iterator[Bl
         yield Paragraph(f"What follows covers {len(featured)} of the {len(cases):,} forms.")
     yield from _elsewhere(results, shown, featured)
     for case in featured:
-        yield from _sweeps(results, case)
+        yield from _against_block(results, case)
 
 
 def workload_section(results: Results, workload: str, shown: list[Ladder]) -> Iterator[Block]:
@@ -212,6 +260,9 @@ def workload_section(results: Results, workload: str, shown: list[Ladder]) -> It
     if summary := about(shown[0].best.record).summary:
         yield Paragraph(summary)
     yield variants_table(results, shown)
-    yield from filter(None, (_limit(results, ladder, len(shown) > 1) for ladder in shown))
+    for paragraph in _baseline, _limit:
+        yield from filter(None, (paragraph(results, ladder, len(shown) > 1) for ladder in shown))
     yield from (block for ladder in shown for block in _reformatting(results, ladder))
+    for case in (case for case in results.featured if case.workload == workload):
+        yield from _against_size(results, case)
     yield from folded("Other devices, sizes and blocks", _detail(results, workload, shown))

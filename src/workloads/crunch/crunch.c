@@ -91,7 +91,8 @@ static double plain_tolerance(const Problem *p, int array) {
 
 static const Workload crunch = {
     .name = "crunch",
-    .summary = "A task graph of four functions, ruled by the row sums of an N x N matrix.",
+    .summary =
+        "Four functions that form a task graph. Summing the rows of a matrix takes most time.",
     .item = "element",
     .size = {.help = "N", .initial = 10000},
     .small_size = 19,
@@ -108,11 +109,12 @@ static const Workload crunch = {
     .reference = crunch_reference,
     .variants =
         {
-            {"naive", "A directive on each loop; a thread sums a row.", crunch_naive},
+            {"naive", "A directive on each loop; a thread sums a row.", crunch_naive,
+             .source = "naive.c"},
             {"tuned", "Coalescing: a team sums a row, so neighbouring threads read side by side.",
-             crunch_tuned},
+             crunch_tuned, .source = "tuned.c"},
             {"tasks", "The tuned kernels as queued nowait tasks: function_a runs beside b and c.",
-             crunch_tasks, .primitives = true},
+             crunch_tasks, .primitives = true, .source = "tuned.c"},
         },
     .expect = expect,
     .expect_cost = expect_cost,

@@ -81,9 +81,10 @@ static const Workload fractal = {
     .reference = reference,
     .variants =
         {
-            {"naive", "A thread for each pixel, testing after every iteration.", fractal_naive},
+            {"naive", "A thread for each pixel, testing after every iteration.", fractal_naive,
+             .source = "naive.c"},
             {"tuned", "Loop unrolling: one escape test for each batch of iterations.",
-             fractal_tuned, .fallback = fractal_tuned_fallback},
+             fractal_tuned, .fallback = fractal_tuned_fallback, .source = "tuned.c"},
         },
     .expect = expect,
     .plain = fractal_naive,

@@ -126,17 +126,18 @@ static const Workload sort = {
     .variants =
         {
             {"naive", "Odd-even transposition, with a launch for each phase.", sort_naive,
-             .declines = naive_declines, .cost = naive_cost},
+             .declines = naive_declines, .cost = naive_cost, .source = "oddeven.c"},
             {"oddeven", "The same in one team's shared memory, with a barrier for each phase.",
-             sort_oddeven, .fixed_team = true, .declines = oddeven_declines},
+             sort_oddeven, .fixed_team = true, .declines = oddeven_declines, .source = "oddeven.c"},
             {"counting", "For few keys: each counts those that go before it, in one launch.",
-             sort_counting, .fixed_team = true, .declines = counting_declines},
+             sort_counting, .fixed_team = true, .declines = counting_declines,
+             .source = "counting.c"},
             {"radix", "A radix sort: four passes, with keys ranked in shared memory.", sort_radix,
-             .fixed_team = true, .cost = radix_cost},
+             .fixed_team = true, .cost = radix_cost, .source = "radix.c"},
             {"tuned",
              "Onesweep: one histogram, and a scan by decoupled look-back within each pass.",
              sort_onesweep, .fixed_team = true, .primitives = true, .cost = tuned_cost,
-             .fallback = tuned_fallback},
+             .fallback = tuned_fallback, .source = "onesweep.c"},
         },
     .audit = audit,
     .cost_notes =

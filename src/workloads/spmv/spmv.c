@@ -202,12 +202,13 @@ static const Workload spmv = {
     .reference = reference,
     .variants =
         {
-            {"naive", "A thread for each row.", csr_naive_product},
+            {"naive", "A thread for each row.", csr_naive_product, .source = "naive.c"},
             {"tuned", "Merge-path tiles: equal work for each team, read coalesced.",
-             csr_tuned_product, .fixed_team = true},
+             csr_tuned_product, .fixed_team = true, .source = "tuned.c"},
             {"panels",
              "Column panels: a reordered copy keeps the part of x that is in use in cache.",
-             csr_tuned_product, .fixed_team = true, .arrays = arrays_in_panels},
+             csr_tuned_product, .fixed_team = true, .arrays = arrays_in_panels,
+             .source = "panels.c"},
         },
     .expect = expect,
     .expect_cost = expect_cost,

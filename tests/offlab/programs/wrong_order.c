@@ -42,14 +42,16 @@ CASE(inner_index_is_shared) {
             a[i] += k;
 }
 
-CASE(pointer_is_shared) {
+CASE(offset_is_shared) {
     double *a = filled(1);
-#pragma omp target enter data map(to : a[0 : N])
-#pragma omp target teams num_teams(1)
-#pragma omp parallel num_threads(8)
+#pragma omp target map(a[0 : N])
     {
-        a += N; // data_race a
-        *a = 2;
+        int offset = 0;
+#pragma omp parallel num_threads(8)
+        {
+            offset += N; // data_race offset
+            a[offset] = 2;
+        }
     }
 }
 

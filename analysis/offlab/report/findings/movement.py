@@ -52,6 +52,13 @@ def _rows(results: Results, modes: list[Point]) -> Iterator[Run]:
         yield Run(", ".join(words), point, point.record.whole_seconds / modes[0].record.seconds)
 
 
+def _few_rows(results: Results, runs: list[list[Point]], quoted: Point) -> Iterator[Run]:
+    """On the quoted run's machine, the form of each workload that ran in the most ways."""
+    here = (modes for modes in runs if modes[0].machine == quoted.machine)
+    for forms in group(here, lambda modes: modes[0].case.workload).values():
+        yield from _rows(results, max(forms, key=lambda modes: (quoted in modes, len(modes))))
+
+
 def data_movement(results: Results) -> Finding | None:
     runs = [
         modes
@@ -84,5 +91,5 @@ def data_movement(results: Results) -> Finding | None:
         summary,
         advice=advice if dominate else "",
         matters=dominate,
-        picture=Picture("phases", caption, phases_figure(rows)),
+        picture=Picture("phases", caption, phases_figure(list(_few_rows(results, runs, point)))),
     )
