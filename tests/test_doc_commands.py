@@ -35,6 +35,8 @@ def commands_of(page):
 
 
 def as_tested(command):
+    if command.endswith("rod.c"):  # which has mistakes
+        return f"{command} || [ $? = 1 ]"
     if not any(re.search(pattern, command) for pattern in NOT_RUN.values()):
         return re.sub("|".join(SMALLER), lambda large: SMALLER[large[0]], command)
     program, *arguments = shlex.split(command.replace("$n", "1"))

@@ -4,8 +4,8 @@
 //     a: s = u . v ----------------------------.
 //     b: x = u + v --> c: y = row sums of A ---'--> d: z
 //
-// Build: clang -O3 -fopenmp -fopenmp-targets=nvptx64-nvidia-cuda --offload-arch=sm_90 tasks.c -o
-// tasks Run:   ./tasks 10000
+//     clang -O3 -fopenmp -fopenmp-targets=nvptx64-nvidia-cuda --offload-arch=sm_90 tasks.c
+//     ./a.out 10000
 #include <stdio.h>
 #include <stdlib.h>
 

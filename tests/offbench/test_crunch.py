@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 from driver import (
+    BUILD,
     GPU,
     NARROW_TEAMS,
     ROOT,
@@ -12,6 +13,7 @@ from driver import (
     Offbench,
     built,
     copy_build,
+    execute,
     make,
     settings_of,
     usable,
@@ -106,6 +108,15 @@ def classic_text(n):
 def test_the_classic_programs_print_the_same_text(classic_program, name):
     for n in (1, 5, 30, 1001):
         assert classic_program(name)(n).stdout == classic_text(n)
+
+
+def test_the_stand_alone_example_prints_it_too(tmp_path):
+    built("emulated")
+    flags = ("-O3", "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", "-o", tmp_path / "tasks")
+    done = execute(BUILD / "bin/clang", ROOT / "docs/example/tasks.c", *flags)
+    assert (done.returncode, done.stderr) == (0, "")
+    for n in (1, 30, 301):
+        assert Offbench(tmp_path / "tasks")(n).stdout == classic_text(n)
 
 
 @pytest.mark.gpu

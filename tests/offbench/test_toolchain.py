@@ -164,3 +164,16 @@ def test_with_gcc_each_team_runs_once_and_every_thread_takes_some(tmp_path):
     done = execute("gcc", *flags, *folders, *sources, "-ldl", "-o", tmp_path / "teams")
     assert done.returncode == 0, done.stderr
     assert execute(tmp_path / "teams").stdout.split() == [str(sum(range(10))), "3"]
+
+
+@pytest.mark.parametrize("setting", ["PATH={0}:{1}", "CC={0}/clang"])
+@pytest.mark.parametrize("folder", ["build/bin", "offbench/env/0"])
+def test_the_clang_that_we_offer_is_never_chosen(folder, setting, tmp_path):
+    real = configuration("emulated")["COMPILER"]
+    script(tmp_path / folder / "clang", f'exec {real} "$@"')
+    name, value = setting.format(tmp_path / folder, "/usr/bin:/bin").split("=")
+    (tmp_path / "build").mkdir(exist_ok=True)
+    (tmp_path / "build/compiler.txt").write_text("" if name == "PATH" else real)
+    done = execute("tools/configure.sh", "host", tmp_path / "build", env={name: value}, cwd=ROOT)
+    assert done.returncode == 0, done.stderr
+    assert str(tmp_path / folder) not in (tmp_path / "build/host/config.mk").read_text()

@@ -26,13 +26,13 @@ class Checked:
         return sorted((each["kind"], each["variable"], each["line"]) for each in self["faults"])
 
 
-def check(folder, *arguments, variables=None, given=""):
+def check(folder, *arguments, variables=None, given="", out="out"):
     done = subprocess.run(
-        [*OFFLAB, "check", "--out", "out", *arguments], cwd=folder,
+        [*OFFLAB, "check", "--out", out, *arguments], cwd=folder,
         env=ENVIRONMENT | (variables or {}), input=given, capture_output=True, text=True,
     )  # fmt: skip
     assert "Traceback" not in done.stderr
-    return Checked(done, folder / "out")
+    return Checked(done, folder / out)
 
 
 def cases_of(name):

@@ -1,11 +1,14 @@
 """`offlab check` as it is typed: its statuses and streams, other build systems, and our kernels."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
+from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from checked_programs import check
@@ -143,3 +146,38 @@ def test_a_variant_is_checked_with_its_workloads_arrays(old, new, fault, tmp_pat
     found = check(tmp_path, *shlex.split("matmul mine.c -- --size 33"))
     assert {kind for kind, _, _ in found.faults} == ({fault} if fault else set())
     assert found.done.returncode == bool(fault)
+
+
+def test_the_task_graph_of_the_examples_passes(folder):
+    found = check(folder, ROOT / "docs/example/tasks.c", "--", "40")
+    assert (found.done.returncode, found.faults, found["regions"]) == (0, [], 4)
+
+
+def patched(source, diff):
+    def side(dropped):
+        return "".join(line[1:] for line in diff.splitlines(True) if line[0] != dropped)
+
+    assert side("+") in source
+    return source.replace(side("+"), side("-"))
+
+
+def test_the_guide_takes_its_program_from_wrong_to_right(folder):
+    guide = (ROOT / "docs/guide/mistakes.md").read_text()
+    diffs = re.findall(r"```diff\n(.*?)```", guide, re.DOTALL)
+    runs = []
+    for source in accumulate(diffs, patched, initial=(ROOT / "docs/example/rod.c").read_text()):
+        (folder / "rod.c").write_text(source)
+        runs.append(check(folder, "rod.c", out=f"out{len(runs)}"))
+    assert [[kind for kind, _, _ in run.faults] for run in runs] == [
+        ["missing_dependence", "stale_device_read"], ["stale_host_read"], [],
+    ]  # fmt: skip
+    quote = re.search(r"```console\n(.*?)```", guide, re.DOTALL)[1]
+    for entry in re.split(r"\n(?=\d)", quote):
+        assert " ".join(entry.split()) in " ".join(runs[0].done.stderr.split())
+
+    rod = np.zeros(1000)
+    for step in range(1, 11):
+        rod[0] = 10 * step
+        rod[1:-1] = (rod[:-2] + rod[1:-1] + rod[2:]) / 3
+    assert [run.done.stdout for run in runs] == ["0\n", "0\n", f"{rod[1]:g}\n"]
+    assert f"{rod[1]:g}" in guide

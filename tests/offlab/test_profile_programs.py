@@ -61,6 +61,7 @@ def test_needless_copies_are_found_with_the_clause_that_ends_them(careless):
     assert found.keys() > {("repeated_upload", "x"), ("round_trip", "y")}
     assert found["repeated_allocation", "x"]["part_of"] == "repeated_upload"
     assert "`#pragma omp target data map(to: x[0:N]) map(tofrom: y[0:N])`" in whole["advice"]
+    assert "`offlab check`" in whole["advice"]
     assert 0 < whole["seconds_saved"] < careless["time"]["copies"] + careless["time"]["allocation"]
 
 
@@ -200,6 +201,7 @@ def test_a_crash_leaves_what_was_gathered_and_names_the_construct(habits, tmp_pa
     assert found.done.returncode == -signal.SIGSEGV
     assert found["regions"][0]["launches"] == 10
     assert f"habits.c:{line_of('crash')}" in found.said
+    assert "offlab check" in found.said
 
 
 @pytest.mark.parametrize("everything", [False, True])

@@ -185,13 +185,29 @@ def test_each_technique_gains_over_the_one_declared_before_it(report):
         made.run(variant=name, slowness=s, about={"idea": name.upper(), "order": at})
         for name, at, s in ladder
     ]
-    assert [(row[1], row[3]) for row in first(Table, report(runs)).rows] == [
+    assert [(row[1], row[-1]) for row in first(Table, report(runs)).rows] == [
         ("NAIVE", "–"), ("TUNED", "6.00×"), ("TASKS", "0.990× (within noise)"), ("LATE", "0.505×"),
     ]  # fmt: skip
 
 
-def test_a_variant_that_ran_in_anothers_place_is_named(report):
-    assert "packed" in first(Table, report([made.run(fallback="packed")])).rows[0][-1]
+def test_a_variant_that_ran_in_anothers_place_is_named_and_gets_the_credit(report):
+    run = made.run(on="host", fallback="packed", about={"idea": "the tensor cores"})
+    technique = first(Table, report([run])).rows[0][1]
+    assert ("packed" in technique, "tensor" in technique) == (True, False)
+
+
+def test_every_built_in_variant_links_to_its_source(report):
+    for name, workload in program.find("host").workloads.items():
+        runs = [made.run(name, variant.name) for variant in workload.variants[1:]]
+        for variant, *_ in first(Table, report(runs)).rows:
+            assert "#pragma omp" in variant.target.read_text(), (name, variant)
+
+
+def test_time_against_size_has_a_line_for_each_block_with_its_copies(report):
+    runs = [run for size in (10**3, 10**4, 10**5) for run in made.block_sweep(size=size)]
+    (axes,) = pictures(report(runs))["stream-size-by-block"].axes
+    assert [line.get_label() for line in axes.lines] == [f"block {2**k}" for k in range(5, 10)]
+    assert axes.lines[-1].get_ydata()[-1] == pytest.approx(runs[-1]["total_seconds"])
 
 
 def test_stored_records_get_their_words_from_the_program(report):

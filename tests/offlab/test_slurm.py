@@ -11,6 +11,8 @@ import pytest
 
 from loopback_slurm import CannotStartError, is_slurm_setting, running_cluster
 from offlab import program, records
+from offlab.cli import main
+from offlab.cpu_profilers.gprof import flat_profile
 from offlab.run.studies.shipped import JOBS
 from study_helpers import (
     fake_gpu,
@@ -219,9 +221,13 @@ def test_the_plain_gprof_script(sbatch):
     profiled = program.locate("gprof")
     if not (profiled and shutil.which("gprof")):
         pytest.skip("needs gprof, and `make gprof`")
-    results, _ = sbatch("gprof", profiled.path, "100", "200")
-    assert sizes_in(results) == [100, 200]
-    assert ["function_c" in path.read_text() for path in results.rglob("*.txt")] == [True, True]
+    results, _ = sbatch("gprof", profiled.path, "10000", "12000")
+    assert sizes_in(results) == [10000, 12000]
+    (folder,) = results.iterdir()
+    leaders = [next(iter(flat_profile(raw.read_text())[1])) for raw in folder.glob("*.txt")]
+    assert leaders == ["function_c"] * 2
+    assert main(["gprof", str(folder), "--out", str(results / "plot")]) == 0
+    assert (results / "plot/profile.png").exists()
 
 
 def test_the_plain_likwid_script_picks_the_cpus_groups(sbatch, tmp_path):
