@@ -25,15 +25,17 @@ void scalars_watch(Scalars *scalars, const Storage *storage) {
     }
 }
 
-void scalars_collect(const Scalars *scalars, const Storage *storage) {
+void scalars_collect(const Scalars *scalars, Storage *storage) {
     for (int a = 0; a < storage->count; a++) {
         if (!is_scalar_result(storage, a))
             continue;
         const size_t bytes = storage_bytes(storage, a);
         const void *before = storage->arrays.at[a].role == OUTPUT ? UNWRITTEN : scalars->earlier[a];
-        if (memcmp(storage->host[a], before, bytes) != 0)
-            device_upload(storage->place[a], 0, storage->host[a], bytes);
-        else
+        if (memcmp(storage->host[a], before, bytes) == 0) {
             memcpy(storage->host[a], scalars->earlier[a], bytes);
+            continue;
+        }
+        device_upload(storage->place[a], 0, storage->host[a], bytes);
+        storage->stepped = storage->written = true;
     }
 }

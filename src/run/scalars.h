@@ -10,4 +10,4 @@ typedef struct {
 } Scalars;
 
 void scalars_watch(Scalars *scalars, const Storage *storage);
-void scalars_collect(const Scalars *scalars, const Storage *storage);
+void scalars_collect(const Scalars *scalars, Storage *storage);

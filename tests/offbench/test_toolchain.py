@@ -4,7 +4,17 @@ import re
 import shutil
 
 import pytest
-from driver import ROOT, Offbench, catalogue, configuration, execute, make, script, settings_of
+from driver import (
+    BUILD,
+    ROOT,
+    Offbench,
+    catalogue,
+    configuration,
+    execute,
+    make,
+    script,
+    settings_of,
+)
 
 
 def mock_cuda(folder, complaint="exit 0"):
@@ -170,7 +180,8 @@ def test_with_gcc_each_team_runs_once_and_every_thread_takes_some(tmp_path):
 @pytest.mark.parametrize("folder", ["build/bin", "offbench/env/0"])
 def test_the_clang_that_we_offer_is_never_chosen(folder, setting, tmp_path):
     real = configuration("emulated")["COMPILER"]
-    script(tmp_path / folder / "clang", f'exec {real} "$@"')
+    (tmp_path / folder).mkdir(parents=True)
+    shutil.copy(BUILD / "bin/clang", tmp_path / folder)
     name, value = setting.format(tmp_path / folder, "/usr/bin:/bin").split("=")
     (tmp_path / "build").mkdir(exist_ok=True)
     (tmp_path / "build/compiler.txt").write_text("" if name == "PATH" else real)

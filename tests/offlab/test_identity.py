@@ -142,7 +142,7 @@ def test_loaded_data_is_another_point(report, offlab):
     records = [made.run(), loaded("a", slowness=2), loaded("b", slowness=4)]
     text = report(records)
     assert re.search(r"\| size .* \| loaded data aaaaaaaa, .* \| loaded data bbbbbbbb, ", text)
-    assert "| tuned | 179 Gelement/s | 89.3 Gelement/s | 44.7 Gelement/s |" in text
+    assert re.search(r"\| tuned \| 93.9 µs \|.*\| 188 µs \|.*\| 376 µs \|", text)
     assert verdicts(records[:2], records[1:]) == {"missing": 1, "within noise": 1, "new": 1}
     said = offlab("roofline", [*made.ceilings(), *records], "--json")[1]
     placed = [json.loads(line) for line in said.splitlines() if line[0] == "{"]
@@ -182,7 +182,7 @@ def test_outside_a_study_a_rebuild_outdates_the_variant_and_flags_the_rest(repor
     before = [made.run(block=64, slowness=0.1), made.run("other")]
     text = report(rebuilt(before, [made.run()]))
     assert "1 of 2 points (other)" in text
-    assert "| tuned | 179 Gelement/s |" in text
+    assert "| tuned | 93.9 µs |" in text
 
 
 def test_a_roof_from_before_a_rebuild_is_not_used(report):
@@ -216,7 +216,7 @@ def test_a_pass_by_samples_says_so_wherever_its_rate_is_shown(report, offlab, ch
     records = [*made.ceilings(), made.run(check=check), made.run(variant="reference")]
     text = report(records)
     assert ("1 of 2 points (stream)" in text) == sampled
-    assert text.count("179 Gelement/s§") == sampled
+    assert text.count("179×10⁹ elements/s§") == sampled
     assert ("179×§" in text) == sampled
     for said in (offlab("compare", records[2:], records[2:])[1], offlab("roofline", records)[1]):
         assert ("93.9 µs§" in said) == ("§ " in said.replace("µs§", "")) == sampled
@@ -225,8 +225,8 @@ def test_a_pass_by_samples_says_so_wherever_its_rate_is_shown(report, offlab, ch
 def test_the_peers_tables_mark_a_check_by_samples(report, tmp_path):
     records = [made.peer() | {"check": {"complete": False}}, made.peer("other")]
     assert "checked in: stream." in report(records)
-    (table,) = peers.readme_tables(results.load([tmp_path]).peers)
-    assert [row[2] for row in table.rows] == ["388 Gflop/s§", "388 Gflop/s"]
+    table = peers.headline_table(results.load([tmp_path]).peers)
+    assert [row[1] for row in table.rows] == ["2²⁶§", "2²⁶"]
 
 
 def test_a_warning_of_the_check_reaches_the_report(report):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import report_records as made
 from offlab import words
 from offlab.figures.sweeps import block_figure, size_figure
+from offlab.records.peer_rows import rate_text
 from offlab.report import ladders, outline, peers, results
 from offlab.report.findings import blocks
 from offlab.report.findings.break_even import crossing
@@ -228,7 +229,7 @@ def test_a_peer_of_one_part_of_a_run_is_set_beside_that_part(load):
     table = rows(peers.full_table(found.peers))
     assert [row["row"] for row in table] == ["whole", "upload", "memory"]
     assert table[1]["ours"] == "10.0 ms"
-    assert [row[0] for row in peers.readme_tables(found.peers)[0].rows] == ["whole"]
+    assert [row[0] for row in peers.headline_table(found.peers).rows] == ["whole"]
     assert "ceilings" not in found.workloads
 
 
@@ -259,8 +260,11 @@ def test_each_devices_variants_are_kept_at_one_size(load):
 def test_a_declared_unit_is_quoted_as_it_is(load):
     ours = made.peer()
     ours["peer"]["ours"] = {"seconds": ours["seconds"], "rate": 5e12, "unit": "element/s"}
-    for declared, text in (({}, "10.0 Tflop/s"), ({"rate_unit": "element/s"}, "5.00 Telement/s")):
-        assert peers.readme_tables(load([ours | declared]).peers)[0].rows[0][2] == text
+    for declared, text in (
+        ({}, "10.0 Tflop/s"),
+        ({"rate_unit": "element/s"}, "5.00×10¹² elements/s"),
+    ):
+        assert rate_text(*load([ours | declared]).peers) == text
 
 
 def test_a_machine_that_ran_another_size_is_not_left_out(load, find):

@@ -85,7 +85,7 @@ def headline_table(points: list[Point]) -> Table:
                 ratios = [ratio_text(on[each]) if each in on else NOTHING for each in machines]
                 rival = [peer(first).name, *ratios]
                 cells = [NOTHING] * len(rival) if kind == COMPILED else rival
-                rows.append([name, size_text(first.size), _limit_text(first), *cells])
+                rows.append([name, size_text(first.size) + first.mark, _limit_text(first), *cells])
     header = ["workload", "size", f"share of the {machines[0].name}'s limit", "library"]
     return without_empty_columns([*header, *(f"ours ÷ library, {m.name}" for m in machines)], rows)
 

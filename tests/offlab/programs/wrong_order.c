@@ -42,15 +42,17 @@ CASE(inner_index_is_shared) {
             a[i] += k;
 }
 
-CASE(offset_is_shared) {
+CASE(a_race_leads_astray) {
     double *a = filled(1);
 #pragma omp target map(a[0 : N])
     {
         int offset = 0;
 #pragma omp parallel num_threads(8)
         {
-            offset += N; // data_race offset
-            a[offset] = 2;
+            offset = N + omp_get_thread_num(); // data_race offset
+#pragma omp barrier
+#pragma omp single
+            a[offset] = 2; // only follows from the race
         }
     }
 }

@@ -12,6 +12,7 @@ from offlab.report.results import Results
 from offlab.words import percent, size_text, times
 
 mode: Callable[[Point], str] = attrgetter("mode")
+MOST_BARS = 12
 KEEP_RESIDENT = "Keep arrays on the device across steps, with `#pragma omp target data`."
 MORE_STEPS = "The GPU pays when it makes many steps for each copy."
 
@@ -84,6 +85,7 @@ def data_movement(results: Results) -> Finding | None:
     )
     if point.place != GPU:
         caption += " An emulated GPU's copies stay in the host's memory."
+    drawn = rows if len(rows) <= MOST_BARS else list(_few_rows(results, runs, point))
     advice = KEEP_RESIDENT if point.copies else MORE_STEPS
     dominate = point.place == GPU and transfers > point.record.seconds
     return Finding(
@@ -91,5 +93,5 @@ def data_movement(results: Results) -> Finding | None:
         summary,
         advice=advice if dominate else "",
         matters=dominate,
-        picture=Picture("phases", caption, phases_figure(list(_few_rows(results, runs, point)))),
+        picture=Picture("phases", caption, phases_figure(drawn)),
     )
