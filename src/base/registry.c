@@ -143,9 +143,11 @@ Variant variant_at(const Workload *workload, int index) {
 }
 
 int variant_find(const Workload *workload, const char *name) {
-    for (int v = 0; v < variant_count(workload); v++)
-        if (strcmp(variant_at(workload, v).name, name) == 0)
+    for (int v = 0; v < variant_count(workload); v++) {
+        const char *own = variant_at(workload, v).name;
+        if (own && strcmp(own, name) == 0)
             return v;
+    }
     return -1;
 }
 

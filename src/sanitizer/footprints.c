@@ -93,7 +93,8 @@ static void touch_page(uint64_t page, size_t first, size_t end, Access access) {
     for (Footprint *each = *bucket_of(page); each; each = each->next) {
         if (each->page != page)
             continue;
-        if (each->task == context.task && each->is_kernels_copy == access.is_kernels_copy)
+        if (context.task && each->task == context.task &&
+            each->is_kernels_copy == access.is_kernels_copy)
             own = each;
         if (comes_before_this(each->task) || (each->is_kernels_copy && access.is_kernels_copy))
             continue;

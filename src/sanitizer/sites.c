@@ -37,9 +37,9 @@ static bool names_symbol(const struct dl_phdr_info *library, const char *symbol)
             bytes = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : bytes;
         }
     }
-    names +=
-        names < library->dlpi_addr ? library->dlpi_addr : 0; // the loader leaves some as offsets
-    return memmem((const char *)names, bytes, symbol, strlen(symbol) + 1);
+    if (names < library->dlpi_addr) // the loader leaves some as offsets
+        names += library->dlpi_addr;
+    return names && memmem((const char *)names, bytes, symbol, strlen(symbol) + 1);
 }
 
 // It calls ThreadSanitizer. That library and this one name the function too, and also its options.

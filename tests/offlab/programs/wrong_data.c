@@ -104,8 +104,8 @@ CASE(border_is_never_written) {
 CASE(heap_is_never_written) {
     double *a = malloc(N * sizeof *a), *b = filled(2);
 #pragma omp target teams distribute parallel for map(to : a[0 : N]) map(tofrom : b[0 : N])
-    for (int i = 0; i < N; i++)
-        b[i] += a[i]; // unwritten_read a
+    for (int i = 0; i < N; i++) // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign)
+        b[i] += a[i];           // unwritten_read a
 }
 
 CASE(scratch_is_written_first) {

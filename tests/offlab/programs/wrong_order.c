@@ -29,7 +29,7 @@ CASE(reductions_are_there) {
         total += own;
         most = own > most ? own : most;
     }
-    exit(total != 10 * most || most != N * (N - 1) / 2);
+    exit(total != 10 * most || 2 * most != N * (N - 1));
 }
 
 CASE(inner_index_is_shared) {
