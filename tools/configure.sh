@@ -9,7 +9,7 @@ choice=$build/compiler.txt # of the GPU build's search; empty if that found none
 tools/folder.sh make "$out"
 
 # The clang that we offer to users only calls an earlier choice. If it were chosen, it would call itself.
-is_our_wrapper() { [[ $1 == */offbench/env/*/clang ]] || { [ "$1" -ef "$build/bin/clang" ] && grep -q '^libraries=(' "$1"; }; }
+is_our_wrapper() { [[ $1 == */offbench/env/*/clang ]] || head -c 4096 -- "$1" 2>/dev/null | grep -aq '^libraries=('; }
 PATH=$(tr : '\n' <<<"$PATH" | while read -r folder; do is_our_wrapper "$folder/clang" || echo "$folder"; done | paste -sd:)
 if is_our_wrapper "${CC:-}"; then CC=$(cat "$choice" 2>/dev/null) || true; fi
 

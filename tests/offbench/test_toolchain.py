@@ -177,7 +177,7 @@ def test_with_gcc_each_team_runs_once_and_every_thread_takes_some(tmp_path):
 
 
 @pytest.mark.parametrize("setting", ["PATH={0}:{1}", "CC={0}/clang"])
-@pytest.mark.parametrize("folder", ["build/bin", "offbench/env/0"])
+@pytest.mark.parametrize("folder", ["build/bin", "other/bin", "offbench/env/0"])
 def test_the_clang_that_we_offer_is_never_chosen(folder, setting, tmp_path):
     real = configuration("emulated")["COMPILER"]
     (tmp_path / folder).mkdir(parents=True)
