@@ -10,7 +10,7 @@
 
 #include "arithmetic.h"
 
-// Chooses a tuning constant, such as the elements that one thread holds.
+// Chooses a constant, such as the elements that one thread holds, or a whole code path.
 #define GPU_OR_CPU(on_gpu, on_cpu) (on_gpu)
 
 // The thread_limit for a kernel that shapes its own teams. On a CPU it is 1.

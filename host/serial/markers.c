@@ -3,6 +3,24 @@
 #include "base/markers.h"
 
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool has_profile;
+
+// The C library writes gmon.out in a later handler. A command such as `list` must not replace that
+// file with an empty profile.
+static void leave_without_profile(int status, void *unused) {
+    if (has_profile)
+        return;
+    fflush(NULL);
+    _exit(status);
+}
+
+__attribute__((constructor)) static void keep_earlier_profile(void) {
+    on_exit(leave_without_profile, NULL);
+}
 
 // A signal that came during a pause is dropped, or it would count for whatever runs next.
 void markers_pause(bool is_paused) {
@@ -22,6 +40,7 @@ void markers_close(void) {
 }
 
 void marker_start(int task) {
+    has_profile = true;
     markers_pause(false);
 }
 

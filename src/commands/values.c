@@ -14,7 +14,7 @@ void values_append(Values *values, double value) {
         fail(EXIT_USAGE, "a sweep has at most %d points", MOST_POINTS);
     const bool is_full = (values->count & (values->count - 1)) == 0; // room doubles: 1, 2, 4, ...
     if (is_full) {
-        void *grown = realloc(values->at, larger(2LL * values->count, 1) * sizeof *values->at);
+        void *grown = reallocarray(values->at, larger(2LL * values->count, 1), sizeof *values->at);
         if (!grown)
             fail(EXIT_MACHINE, "out of host memory for the values of an option");
         values->at = grown;

@@ -92,6 +92,8 @@ def test_a_real_profile_counts_calls_exactly_and_keeps_the_raw_output(tmp_path, 
     out = tmp_path / "with space"
     monkeypatch.setenv("GMON_OUT_PREFIX", str(tmp_path / "elsewhere"))
     monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
+    monkeypatch.chdir(tmp_path)
+    Path("gmon.out").write_text("the user's")
     assert main(["gprof", "--size", "200:400:200", "--repeats", "2", "--out", str(out)]) == 0
     stored = records.read([out])
     assert [record.size for record in stored] == [200, 400]
@@ -100,6 +102,7 @@ def test_a_real_profile_counts_calls_exactly_and_keeps_the_raw_output(tmp_path, 
         assert profile.runs == 3
         assert "Call graph" in (out / profile.raw).read_text()
     assert (out / "profile.pdf").exists()
+    assert Path("gmon.out").read_text() == "the user's"
 
 
 @pytest.mark.parametrize(
