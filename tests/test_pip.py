@@ -100,7 +100,7 @@ def test_a_wheel_holds_the_source_as_it_is_now(tmp_path):
     packed = {Path(name) for name in names if name.startswith(("offlab/source/src", "offlab/jobs"))}
     places = {"src": "offlab/source", "jobs": "offlab"}
     files = (
-        (place, path) for name, place in places.items() for path in (source / name).rglob("*.*")
+        (place, path) for name, place in places.items() for path in (source / name).rglob("[!.]*.*")
     )
     assert packed == {place / path.relative_to(source) for place, path in files}
 
