@@ -18,11 +18,14 @@ def registration(sources: Sequence[Path]) -> re.Match[bytes] | None:
     return next(filter(None, map(REGISTRATION.search, texts)), None)
 
 
-def command(sources: Sequence[Path], own_flags: Sequence[str], options: Sequence[str]) -> list[str]:
+def command(
+    found: re.Match[bytes],
+    sources: Sequence[Path],
+    own_flags: Sequence[str],
+    options: Sequence[str],
+) -> list[str]:
     """`sources` may begin with the workload's name, as they do for `offbench run`."""
-    found = registration(sources)
-    is_variant = bool(found and found[1] == b"VARIANT")
-    workload = found[2].decode() if found else ""
+    is_variant, workload = found[1] == b"VARIANT", found[2].decode()
     files = sources[1:] if is_variant and str(sources[0]) == workload else sources
     if is_variant and len(files) > 1:
         raise UsageError(f"check one variant at a time, as in `offlab check {workload} mine.c`")

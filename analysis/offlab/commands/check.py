@@ -98,22 +98,22 @@ def main(args: argparse.Namespace) -> int:
     _terminal.prepare_folder(out)
     with tempfile.TemporaryDirectory(prefix="offlab-check-") as scratch:
         command = args.words
-        if in_offbench := bool(kernels.registration(args.sources)):
-            command = kernels.command(args.sources, own_flags, args.words)
+        if registration := kernels.registration(args.sources):
+            command = kernels.command(registration, args.sources, own_flags, args.words)
         elif args.sources:
             command = [str(Path(scratch, args.sources[0].stem)), *args.words]
             building.build(args.sources, own_flags, Path(command[0]))
         try:
             launch.check_command(command[0])
             logs = Path(tempfile.mkdtemp(dir=scratch))
-            status = run(command, logs, kernels.variables() if in_offbench else None)
+            status = run(command, logs, kernels.variables() if registration else None)
         except launch.CannotStartError as error:
             raise UsageError(str(error)) from None
-        if in_offbench and status == UsageError.status:  # offbench has said why
+        if registration and status == UsageError.status:  # offbench has said why
             return status
         shown = [printable(str(word)) for word in (*args.sources, *args.words)]
         events = log.read(logs)
-        if in_offbench:  # its own regions have no places, and are not the user's
+        if registration:  # its own regions have no places, and are not the user's
             events = [e for e in events if e.at.place.line or e.kind not in ("region", "unchecked")]
         check = summary.summarise(events, shown, status)
     write_text(out / "check.json", msgspec.json.format(msgspec.json.encode(check)).decode() + "\n")

@@ -19,10 +19,9 @@ def about(record: Record) -> About:
 
 def source_of(record: Record, variant: str) -> Path | None:
     """The file of a variant of this record's workload, if that is built in."""
-    listed, home = (
-        program.listing_of(record),
-        installation.SOURCE / "src/workloads" / record.workload,
-    )
-    named = next((v.source for v in listed.variants if v.name == variant), None) if listed else None
+    if not (listed := program.listing_of(record)):
+        return None
+    home = installation.SOURCE / "src/workloads" / record.workload
+    named = next((v.source for v in listed.variants if v.name == variant), None)
     files = [home / (named or f"{variant}.c"), home / f"{home.name}.c", home.with_suffix(".c")]
-    return next((file.resolve() for file in files if listed and file.is_file()), None)
+    return next((file.resolve() for file in files if file.is_file()), None)

@@ -48,7 +48,7 @@ def _rate(point: Point) -> str:
 
 def _at_one_size(ladder: Ladder) -> list[Point]:
     """At the size that most variants ran, the largest of those."""
-    return max(group(ladder.variants, lambda point: point.size).values(), key=len)
+    return at_shared_size(ladder.variants, lambda point: point.variant)
 
 
 def _sequential(results: Results, ladder: Ladder) -> list[Point]:
