@@ -28,7 +28,7 @@ static void wait_for(sem_t *semaphore) {
 }
 
 // Neighbouring teams go to different threads, so that a race between them shows.
-static void *serve(void *own_semaphore) {
+static _Noreturn void *serve(void *own_semaphore) {
     const int member = (int)((sem_t *)own_semaphore - go);
     for (;;) {
         wait_for(own_semaphore);
