@@ -16,9 +16,10 @@ static inline bool in_column_panels(const Problem *p) {
     return p->array[PANEL_STARTS] != NULL;
 }
 
-// In columns. A panel's part of x takes a third of the cache, and there are at least four panels.
+// In columns. A panel's part of x takes a quarter of the cache, as the matrix and y stream through
+// it too. There are at least four panels.
 static inline int64_t panel_width(const Problem *p) {
-    const int64_t in_cache = larger((int64_t)device_cache_bytes() / 3 / sizeof(double), 1 << 18);
+    const int64_t in_cache = larger((int64_t)device_cache_bytes() / 4 / sizeof(double), 1 << 18);
     return smaller(in_cache, larger(pieces_of(p->length[COLUMN_COUNT], 4), 1));
 }
 

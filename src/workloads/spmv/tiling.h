@@ -10,7 +10,7 @@
 
 enum {
     TILE_WIDTH = TEAM_WIDTH(128),
-    PER_THREAD = GPU_OR_CPU(13, 8192), // odd, so that threads' runs start in different banks
+    PER_THREAD = GPU_OR_CPU(11, 8192), // odd, so that threads' runs start in different banks
     TILE = TILE_WIDTH * PER_THREAD,
     LINE = GPU_OR_CPU(32, 1), // entries; a tile is read from the start of one
     WORK = TILE - (LINE - 1), // of a tile, at most
