@@ -99,7 +99,7 @@ def test_long_rows_among_empty_ones_give_scipys_product(build, tmp_path):
     """Rows that span several tiles, and tiles that hold nothing but empty rows."""
     random = np.random.default_rng(2)
     longest = 3000 if build == "emulated" else 30000
-    lengths = [0, longest, 1, *[0] * (longest // 2), 5, longest // 2, *[3] * 200, 0]
+    lengths = [0, longest, 1, *[0] * (longest // 2), 5, longest // 3, *[3] * 200, 0]
     columns = np.concatenate([random.permutation(longest)[:length] for length in lengths if length])
     parts = random.normal(size=len(columns)), columns, np.cumsum([0, *lengths])
     wanted, file = sparse.csr_array(parts, (len(lengths), longest)), io.BytesIO()
