@@ -53,6 +53,12 @@ def test_verdicts(status, changes, tolerance, wanted):
     assert status(*sets, STRICT, f"--tolerance={tolerance}") == (wanted == "slower")
 
 
+def test_a_gpu_is_not_excused_by_the_stalls_of_cpu_threads():
+    sequential = made.run(variant="reference", seconds=105e-6, spread=0.2)
+    many_launches = made.run(seconds=24.3e-3, samples=[24.3e-3], spread=0.2)
+    assert noise.change(made.typed([sequential]), made.typed([many_launches])).verdict == "slower"
+
+
 def test_a_slower_launch_or_a_busy_host_is_no_change_of_the_kernel():
     """Both were seen between runs of one program on an H100."""
     quick, slow = (made.run(steps=10, seconds=each) for each in (239e-6, 273e-6))

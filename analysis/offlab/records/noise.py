@@ -102,7 +102,7 @@ def _least_ratio_of_pair(top: Passed, bottom: Passed, scatter: float | None) -> 
         return ratio / (1 + scatter)
     if _is_steady(top) and _is_steady(bottom):
         return _best(top) / (STEADY_CPU_FACTOR * _upper_quartile(bottom))
-    stall = 0 if top.device.threads == 1 else CPU_STALL
+    stall = 0 if top.device.kind == "gpu" or top.device.threads == 1 else CPU_STALL
     return _best(top) / (CPU_FACTOR * _upper_quartile(bottom) + stall)
 
 
