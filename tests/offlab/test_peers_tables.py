@@ -25,8 +25,8 @@ def test_vendor_libraries_stand_apart_and_only_large_sizes_make_the_headline(loa
         ]
     )
     assert [[row[0], row[2], row[-1]] for row in peers.headline_table(found.peers).rows] == [
-        ["order", "78% of memory", "1.10×"],
-        ["plate", "78% of memory", "–"],
+        ["order", "Rival", "1.10×"],
+        ["plate", "its limit", "78% of memory"],
     ]
     assert len(peers.full_table(found.peers).rows) == 5
     summary = peers.against_peers(found).summary
@@ -40,8 +40,8 @@ def test_vendor_libraries_stand_apart_and_only_large_sizes_make_the_headline(loa
 def test_released_records_name_their_peers_for_what_they_were(load):
     stored = [("matmul f64", "cuBLAS"), ("matmul i8", "cuBLAS"), ("heat", "torch.compile")]
     found = load([made.peer(row, name=name) for row, name in stored])
-    named = [row[3] for row in peers.headline_table(found.peers).rows]
-    assert named == ["cuBLAS", "torch._int_mm", "–"]
+    named = [row[2] for row in peers.headline_table(found.peers).rows]
+    assert named == ["cuBLAS", "torch._int_mm", "its limit"]
     assert peers.full_table(found.peers).rows[2][-1] == "temporal blocking"
     assert peers.full_table(found.peers).rows[1][3] == "torch._int_mm (compiled)"
 

@@ -273,6 +273,13 @@ def test_the_roofline_has_a_label_a_workload_and_no_integer_work(published):
     assert len(labels) <= 12
     assert {"matmul f64", "saxpy"} < set(labels)
     assert not {"matmul i8", "sort", "tiles"} & set(labels)
+    assert chart.get_ylim()[1] < 1e6  # in Gop/s; ozaki's int8 products would lie above
+
+
+def test_the_first_picture_names_a_best_variant_that_is_not_tuned(published):
+    (chart,) = pictures(published)["overview-H100"].axes
+    said = " ".join(text.get_text() for text in chart.texts)
+    assert (said.count("(ozaki)"), said.count("(panels)"), said.count("(tuned)")) == (2, 1, 0)
 
 
 def test_the_quick_study_meets_the_published_records_in_every_workload():

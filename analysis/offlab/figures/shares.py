@@ -62,7 +62,7 @@ def shares_figure(title: str, rows: list[Row], reference: str) -> Figure:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     handles: list[Patch | Line2D] = []
     if any(row.tuned for row in rows):
-        handles.append(Patch(color=TUNED, label="tuned"))
+        handles.append(Patch(color=TUNED, label="best tuned variant"))
     if any(row.naive for row in rows):
         handles.append(Patch(color=NAIVE, label="naive"))
     if any(row.reference for row in rows):

@@ -75,19 +75,21 @@ def _limit_text(point: Point) -> str:
 
 
 def headline_table(points: list[Point]) -> Table:
-    """The large sizes. A ratio over compiled Python would show only the algorithm, so has none."""
+    """The large sizes, with a column for each machine.
+
+    A ratio over compiled Python would show only the algorithm, so such a row has its limit instead.
+    """
     machines = sorted({point.machine for point in points}, key=order)
     rows = []
     for kind, found in by_peer_kind([point for point in points if not is_small(point)]).items():
+        cell = _limit_text if kind == COMPILED else ratio_text
         for name, row in rows_of(found).items():
             on = {point.machine: point for point in row}
             if first := on.get(machines[0]):
-                ratios = [ratio_text(on[each]) if each in on else NOTHING for each in machines]
-                rival = [peer(first).name, *ratios]
-                cells = [NOTHING] * len(rival) if kind == COMPILED else rival
-                rows.append([name, size_text(first.size) + first.mark, _limit_text(first), *cells])
-    header = ["workload", "size", f"share of the {machines[0].name}'s limit", "library"]
-    return without_empty_columns([*header, *(f"ours ÷ library, {m.name}" for m in machines)], rows)
+                against = "its limit" if kind == COMPILED else peer(first).name
+                cells = [cell(on[each]) if each in on else NOTHING for each in machines]
+                rows.append([name, size_text(first.size) + first.mark, against, *cells])
+    return Table(["workload", "size", "against", *(each.name for each in machines)], rows)
 
 
 def _against_kind(kind: str, points: list[Point]) -> str | None:

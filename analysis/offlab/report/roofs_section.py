@@ -7,10 +7,11 @@ from offlab.figures.axes import MOST_PANELS
 from offlab.figures.roofline import gains_figure, roofline_figure
 from offlab.model.placement import Placement
 from offlab.model.roofs import Roofs, roof_label, roofs_for
+from offlab.records import Passed
 from offlab.records.machines import Machine
-from offlab.records.points import operations_unit
+from offlab.records.points import Point, operations_unit
 from offlab.report.document import Block, Bullets, Paragraph, Picture, Table
-from offlab.report.ladders import Ladder, on_strongest_device
+from offlab.report.ladders import Ladder, ladder, on_strongest_device
 from offlab.report.results import Results
 from offlab.report.tables import Entry, side_by_side
 from offlab.words import (
@@ -64,7 +65,7 @@ def placement_blocks(points: list[Placement]) -> Iterator[Block]:
         ]
         for point in points
     ]
-    integers = any(p.intensity and operations_unit(p.record) == "op/s" for p in points)
+    integers = any(p.intensity and _counts_integers(p.record) for p in points)
     intensity = "op/byte" if integers else "flop/byte"
     yield Table(["point", "size", "time", intensity, "roof", "share", "bound"], rows)
     if any(point.record.sampled for point in points):
@@ -81,11 +82,19 @@ def roofline_pictures(
         yield Picture(f"functions-{roofs.slug}", roofs.title, figure)
 
 
-def _naive_and_best(results: Results, ladder: Ladder) -> list[Placement]:
-    ends = dict.fromkeys(filter(None, (ladder.naive, ladder.best)))
+def _counts_integers(record: Passed) -> bool:
+    """A variant that makes its flops out of int8 products is placed by those."""
+    return bool(record.int8_ops) or operations_unit(record) == "op/s"
+
+
+def _naive_and_best(results: Results, points: list[Point]) -> list[Placement]:
+    in_flops = [point for point in points if not _counts_integers(point.record)]
+    if not in_flops:
+        return []
+    found = ladder(results, in_flops)
+    ends = dict.fromkeys(filter(None, (found.naive, found.best)))
     placed = [each for each in map(results.placement, ends) if each]
-    in_flops = operations_unit(ladder.best.record) == "flop/s"
-    drawable = in_flops and ladder.share and all(0 < p.intensity < math.inf for p in placed)
+    drawable = found.share and all(0 < each.intensity < math.inf for each in placed)
     return placed if drawable else []
 
 
@@ -94,13 +103,15 @@ def _rooflines(results: Results, ladders: list[Ladder]) -> Iterator[Block]:
     first = strongest[0].best
     here = (each for each in strongest if each.best.place == first.place)
     ends = {
-        results.name(each.case): found for each in here if (found := _naive_and_best(results, each))
+        results.name(each.case): found
+        for each in here
+        if (found := _naive_and_best(results, each.points))
     }
     if ends and (roofs := roofs_for(first.record, results.roofs[first.machine])):
         caption = (
             f"The roofline of {roofs.title}. Each line runs from a workload's naive variant "
-            "(hollow) to its best. Integer work is not drawn; “offlab roofline” draws every "
-            "variant on every device."
+            "(hollow) to its best. Variants that compute in integers are not drawn; "
+            "“offlab roofline” draws every variant on every device."
         )
         name = f"roofline-{first.machine.name}-{_column(roofs)}"
         yield Picture(name, caption, gains_figure(ends, roofs))
