@@ -66,7 +66,7 @@ def against_cuda() -> Table:
 
 def main() -> None:
     # Each figure's PDF is made too. Git does not keep those, so the pages do not link to them.
-    studies = load("gprof", "h100", "h200", "xeon")
+    studies = load("gprof", "h100", "h200", "epyc")
     findings = outline.find(studies)
     output.write_markdown(outline.blocks(studies, findings), ROOT / WHOLE)
     summary = abridged(outline.blocks(studies, findings))

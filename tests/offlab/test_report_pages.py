@@ -171,7 +171,7 @@ def test_a_new_report_removes_only_its_own_stale_figures(tmp_path):
 @pytest.fixture
 def figures_script(tmp_path):
     """Runs a copy of analysis/figures.py on a few made-up records, and gives its exit status."""
-    for name in ("gprof", "h200", "xeon", "pieces", "compilers"):
+    for name in ("gprof", "h200", "epyc", "pieces", "compilers"):
         made.write(tmp_path / "analysis/records" / name / "r.jsonl", [made.run(on="host")])
     made.write(tmp_path / "analysis/records/h100/r.jsonl", [made.peer()])
     root = Path(__file__).parents[2]
