@@ -177,8 +177,8 @@ int command_compile(Arguments *arguments) {
         reject_argument(arguments);
     if (out && !is_library(out))
         fail(EXIT_USAGE, "--out: a library's name ends in .so, and '%s' does not", out);
-    library_require(
-        library); // which finds a missing function or field now, not on a cluster's node
+    // This finds a missing function or field now, not on a cluster's node.
+    library_require(library);
     if (out)
         copy_library(library, out);
     puts(out ? out : library);

@@ -20,13 +20,8 @@
 // Progress.
 #define RESUME "OFFBENCH_RESUME"
 
-enum {
-    CLEAN = 'z',
-    EXITED = 'x',
-    SANITIZED = 's',
-    OVERDUE = 't',
-    SIGNALLED = 'A'
-}; // the last, plus its number
+// Why the process starts afresh. A signal's number is added to SIGNALLED.
+enum { CLEAN = 'z', EXITED = 'x', SANITIZED = 's', OVERDUE = 't', SIGNALLED = 'A' };
 enum { HANDLER_STACK = 1 << 16 };
 
 typedef struct {

@@ -11,7 +11,7 @@ from offlab.report import health
 from offlab.report.document import Block, Bullets, Heading, Paragraph, Picture
 from offlab.report.findings import Finding
 from offlab.report.health import Reference
-from offlab.report.ladders import NAIVE, Ladder, on_strongest_device
+from offlab.report.ladders import YARDSTICKS, Ladder, on_strongest_device
 from offlab.report.results import Results
 from offlab.words import SAMPLED_LEGEND, counted, listed, quantity, size_text
 
@@ -52,7 +52,7 @@ def _row(results: Results, ladder: Ladder, against: Reference) -> Row:
     best, placed = ladder.best, ladder.placement
     name = results.brief(best.case)
     rate = f"{quantity(best.rate, best.unit)}{best.mark} at size {size_text(best.size)}"
-    if best.variant not in (NAIVE, "tuned"):
+    if best.variant not in YARDSTICKS:
         rate += f" ({best.variant})"
     if placed and placed.contradicted:
         return Row(name, rate, f"the {placed.ceiling.label} ceiling is unreliable", None)

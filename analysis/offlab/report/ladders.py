@@ -15,6 +15,7 @@ from offlab.report.descriptions import about
 from offlab.report.results import Results
 
 NAIVE = "naive"
+YARDSTICKS = (NAIVE, "tuned")
 
 
 @dataclass(frozen=True)

@@ -147,9 +147,8 @@ def _peers_section(results: Results) -> Iterator[Block]:
 
 def _what_was_run(results: Results, workloads: Collection[str]) -> str:
     studies = sorted({record.study for record in results.records if record.study})
-    origin = (
-        f", from the stud{'y' if len(studies) == 1 else 'ies'} {listed(studies)}" if studies else ""
-    )
+    noun = "study" if len(studies) == 1 else "studies"
+    origin = f", from the {noun} {listed(studies)}" if studies else ""
     return (
         f"These records cover {counted(len(workloads), 'workload')}{origin}. "
         "Each has variants that compute the same result, and each variant adds one technique, so a "

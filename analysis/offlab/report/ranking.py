@@ -11,10 +11,10 @@ from offlab.records.points import Point, own_options, to_point
 from offlab.records.record import Run
 from offlab.records.selection import group
 from offlab.report.document import Block, Heading, Paragraph, Picture, Table
+from offlab.report.ladders import YARDSTICKS
 from offlab.report.results import Results, quote_as_offbench_does
 from offlab.words import NOTHING, counted, duration, quantity, size_text, times, value_text
 
-YARDSTICKS = ("naive", "tuned")
 MOST_LINES = 5
 LEGEND = (
     "A file's rank is one more than the number of files that are clearly faster, so files that "

@@ -9,7 +9,7 @@ from offlab.model.placement import Placement
 from offlab.model.roofs import Roofs, roof_label, roofs_for
 from offlab.records import Passed
 from offlab.records.machines import Machine
-from offlab.records.points import Point, operations_unit
+from offlab.records.points import Point
 from offlab.report.document import Block, Bullets, Paragraph, Picture, Table
 from offlab.report.ladders import Ladder, ladder, on_strongest_device
 from offlab.report.results import Results
@@ -83,8 +83,8 @@ def roofline_pictures(
 
 
 def _counts_integers(record: Passed) -> bool:
-    """A variant that makes its flops out of int8 products is placed by those."""
-    return bool(record.int8_ops) or operations_unit(record) == "op/s"
+    precision, _ = record.arithmetic
+    return str(precision).startswith("i")
 
 
 def _naive_and_best(results: Results, points: list[Point]) -> list[Placement]:
