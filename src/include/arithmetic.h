@@ -70,15 +70,16 @@ INLINE double sum_value(Sum sum) {
     return sum.high + sum.low;
 }
 
-// 1/sqrt(x) to 20 bits or more, with multiplications alone, so that a loop around it vectorises.
-// Halving the exponent field gives 4 bits; a third-order and a second-order step refine them.
+// 1/sqrt(x) to 21 bits for a positive, normal x, with no root or division, so that a loop around
+// it vectorises. Halving the exponent field gives a guess with x guess^2 between 0.67 and 0.77, and
+// a cubic that fits 1/sqrt on that range corrects it. The constant that the bits are taken from
+// is chosen to give the cubic a leading coefficient of 1, which saves a multiplication.
 INLINE double plain_rsqrt_estimate(double x) {
-    uint64_t bits;
-    __builtin_memcpy(&bits, &x, sizeof bits);
-    bits = 0x5fe6eb50c7b537a9U - (bits >> 1);
-    double y;
-    __builtin_memcpy(&y, &bits, sizeof y);
-    const double miss = 1 - x * y * y;
-    y += y * miss * (0.5 + 0.375 * miss);
-    return y * (1.5 - 0.5 * x * y * y);
+    union {
+        double real;
+        uint64_t bits;
+    } guess = {x};
+    guess.bits = (uint64_t)(0x5fe2ca67U - (uint32_t)(guess.bits >> 32) / 2) << 32;
+    const double t = fma(-x, guess.real * guess.real, 1.004923744);
+    return guess.real * fma(t, fma(t, t, 0.574855139), 0.991590339);
 }

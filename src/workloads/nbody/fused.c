@@ -24,7 +24,8 @@ INLINE void pull_on_group(const Body *bodies, int64_t n, int64_t first, Shares *
         SIMD_FOR (int k = 0; k < OWN; k++) {
             const double dx = other_x - x[k], dy = other_y - y[k];
             const double square = fma(dx, dx, fma(dy, dy, TINY));
-            const double strength = mass * scaled_inverse_cube(square, standard_rsqrt(square));
+            const double strength =
+                mass * scaled_inverse_cube(square, plain_rsqrt_estimate(square));
             pull_x[k] = fma(strength, dx, pull_x[k]);
             pull_y[k] = fma(strength, dy, pull_y[k]);
         }

@@ -27,28 +27,6 @@ enum { FIELDS = sizeof(Body) / sizeof(double) };
 // branch. It is lost in rounding for any distance over 1e-52.
 #define TINY 0x1p-400
 
-// 1/sqrt(x) to 20 bits for a positive, normal x, with no special instruction. A GPU is left its
-// float64 units for other work: x is split into m 4^q, with m in [1/2, 2), and the root of m is
-// found in float32, from a guess made of its bits and two Newton steps, whose constants are nudged
-// to centre the error.
-INLINE double standard_rsqrt(double x) {
-    if (GPU_OR_CPU(false, true))
-        return plain_rsqrt_estimate(x);
-    union {
-        double real;
-        uint64_t bits;
-    } wide = {x};
-    union {
-        uint32_t bits;
-        float real;
-    } m = {0x3f000000U | ((uint32_t)(wide.bits >> 29) & 0xffffffU)}, r = {0x5f375a86U - m.bits / 2};
-    r.real *= 3.0018F - m.real * r.real * r.real;
-    r.real *= 12.000008F - m.real * r.real * r.real; // which is 16 / sqrt(m)
-    const uint32_t exponent = (~(uint32_t)(wide.bits >> 32) & 0x7fe00000U) / 2; // 512 - q, in place
-    wide.bits = (uint64_t)(r.bits / 8 + exponent + ((1023U - 127 - 4 - 512) << 20)) << 32;
-    return wide.real;
-}
-
 // With r near 1/|d| and e = 1 - |d|^2 r^2, 1/|d|^3 is r^3 (1 + 3/2 e + 15/8 e^2) to full precision.
 // Completing the square makes that 15/8 r^3 ((e + 2/5)^2 + 28/75). The masses carry the 15/8, which
 // leaves five operations for a root and a division.

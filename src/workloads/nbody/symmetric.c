@@ -64,8 +64,8 @@ INLINE Pull meet_visitor(OwnBodies *own, const Visitors *visitors, int v, Pull p
             const int k = first + lane;
             const double dx = x - own->x[k], dy = y - own->y[k];
             const double square = fma(dx, dx, fma(dy, dy, TINY));
-            const double strength = scaled_inverse_cube(square, standard ? standard_rsqrt(square)
-                                                                         : rsqrt_estimate(square));
+            const double r = standard ? plain_rsqrt_estimate(square) : rsqrt_estimate(square);
+            const double strength = scaled_inverse_cube(square, r);
             const double action = strength * mass, reaction = strength * own->mass[k];
             own->pull_x[k] = fma(action, dx, own->pull_x[k]);
             reaction_x[lane] = fma(-reaction, dx, reaction_x[lane]);
