@@ -88,7 +88,7 @@ INLINE void end_turn(void) {
 }
 
 INLINE void take_turns(OwnBodies *own, Visitors *visitors) {
-#pragma GCC unroll 4
+#pragma GCC unroll 2
     for (unsigned turn = 0; turn < WARP; turn++) {
         const int v = (int)((omp_get_thread_num() + turn) % WARP);
         visitors->pull[v] = meet_visitor(own, visitors, v, visitors->pull[v], true);
