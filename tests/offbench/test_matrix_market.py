@@ -108,6 +108,19 @@ def test_long_rows_among_empty_ones_give_scipys_product(build, tmp_path):
     np.testing.assert_allclose(y, wanted @ x, rtol=0, atol=1e-10)
 
 
+@pytest.mark.parametrize(
+    ("lengths", "fallback"),
+    [([40000, 40000], "naive"), ([20000, 1], "naive"), ([40000, 1], None)],
+)
+def test_a_cpu_uses_tiles_only_where_balance_repays_them(host, lengths, fallback, tmp_path):
+    rows = sparse.coo_array(np.arange(40000) < np.array(lengths)[:, None], dtype=float)
+    scipy_io.mmwrite(tmp_path / "two-rows.mtx", rows)
+    [record] = host.run("spmv", matrix=tmp_path / "two-rows.mtx", threads=2)
+    if record["status"] == "skipped":
+        pytest.skip(record["reason"])
+    assert (record["status"], record.get("fallback")) == ("pass", fallback)
+
+
 @pytest.mark.parametrize("build", ["sanitized", "emulated", GPU])
 def test_column_panels_give_scipys_product(build, tmp_path):
     """The columns of a row are in no order and repeat, so it may come back to a panel."""

@@ -193,14 +193,15 @@ static void clear_y(const Problem *p) {
         y[row] = 0;
 }
 
-// Whether equal shares of the rows give no CPU thread over a third more entries than the mean.
-// Less does not repay the tiles, each of which starts a parallel region.
+// Whether equal shares of the rows give no CPU thread enough extra entries to repay the tiles.
+// Those cost a third of the mean, as each starts a parallel region, and a launch for their carries.
 static bool rows_are_balanced(const Problem *p) {
+    enum { ENTRIES_IN_A_LAUNCH = 8192 };
     const int64_t *row_starts = p->array[ROW_STARTS], rows = p->length[ROW_COUNT];
     const int threads = host_threads();
     for (int t = 0; t < threads; t++) {
         const int64_t own = row_starts[rows * (t + 1) / threads] - row_starts[rows * t / threads];
-        if (3 * own * threads > 4 * row_starts[rows])
+        if (3 * (own - ENTRIES_IN_A_LAUNCH) * threads > 4 * row_starts[rows])
             return false;
     }
     return true;
