@@ -37,7 +37,8 @@ config() {
         warnings+=" -Wno-pass-failed"
     else
         warnings+=" -Wno-prio-ctor-dtor -Wno-format-truncation -Wno-psabi -Wno-enum-compare"
-        [ "$name" != offload ] || warnings+=" -Wno-maybe-uninitialized"
+        # gcc overlooks a variable's use in an OpenMP clause, and what other threads have written.
+        warnings+=" -Wno-unused-variable -Wno-maybe-uninitialized"
     fi
     [ "$name" != gprof ] || warnings+=" -Wno-unknown-pragmas -Wno-unused-variable"
     cat <<END

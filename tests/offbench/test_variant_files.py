@@ -47,9 +47,9 @@ def test_every_workload_has_a_starter():
 @pytest.mark.parametrize("build", ["host", "emulated", GPU])
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_a_starter_is_short_and_passes(workload, build):
-    if not usable(build).path.with_name("offbench.compile").exists():
-        pytest.skip("a bundle has no compiler")
     assert len(Path(hand_in("mine.c", workload)).read_text().splitlines()) < 45
+    if "is not on this machine" in usable(build)("compile", "mine.c", status=None).stderr:
+        pytest.skip("this machine has a bundle, but not the compiler that built it")
     options = ("--size", catalogue()[workload]["small_size"], "--steps", 3, "--block", 8)
     for data in ("resident", "copy"):
         found = run(workload, "mine.c", "--variant", "mine", "--data", data, *options, build=build)
