@@ -13,14 +13,14 @@ from offlab import records
 from offlab.commands import explain
 from offlab.model import evidence, faults
 from offlab.model.roofs import measured_roofs
-from offlab.profile import counting, findings, fortran, gathering, nsight
+from offlab.profile import counting, findings, fortran, gathering, nsight, workload_kernels
 from offlab.profile import page as profile_page
 from offlab.profile.log import Device, Header, Kind, Log, Tally
 from offlab.profile.pinning import Pinning
 from offlab.profile.places import SourceFolders, variable_of
 from offlab.profile.schema import Profile
 from offlab.profile.summary import summarise
-from offlab.records.kernels import Kernel
+from offlab.records.kernels import Kernel, KernelCounters
 from profiled_programs import built
 from study_helpers import offlab
 
@@ -270,3 +270,19 @@ def test_a_kernel_on_the_tensor_cores_is_given_no_flop_rate():
     assert "flop/s" in told["naive"]
     assert "flop/s" not in told["tuned"]
     assert "of the memory roof. The tensor cores' flops are not counted." in told["tuned"]
+
+
+@pytest.mark.parametrize(("own", "checks"), [(9e-6, 130e-6), (130e-6, 9e-6)])
+def test_explain_leaves_out_the_checks_launch_of_a_kernel_that_both_use(own, checks, monkeypatch):
+    def profiled(_, repeats):
+        runs = 2 + repeats
+        pull = Kernel(name="pull", launches=runs, seconds=runs * 0.05)
+        move = Kernel(name="move", launches=runs + 1, seconds=runs * own + checks)
+        return {"pull": pull, "move": move}
+
+    launches = [nsight.Launch(KernelCounters(seconds=s, bytes=0), {}) for s in (own, checks)]
+    monkeypatch.setattr(workload_kernels, "_profiled", profiled)
+    monkeypatch.setattr(workload_kernels, "_counted", lambda *_: {"move": launches})
+    (pull, move), _ = workload_kernels.measure(Namespace(path="offbench"), [])
+    assert (pull.launches, pull.seconds) == (1, pytest.approx(0.05))
+    assert (move.launches, move.seconds, move.counters.seconds) == (1, pytest.approx(own), own)
