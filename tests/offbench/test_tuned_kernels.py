@@ -111,9 +111,9 @@ def test_newtons_third_law_holds_across_blocks(build, tmp_path):
     assert_agrees(case, result_of(build, case, tmp_path, "symmetric"))
 
 
-@pytest.mark.parametrize("build", ["emulated", GPU])
+@pytest.mark.parametrize("build", ["host", "emulated", GPU])
 @pytest.mark.parametrize("scale", [1e-40, 1e-20, 3, 1e20, 1e90])
-def test_the_standard_root_serves_distances_beyond_float32(build, scale, tmp_path):
+def test_the_standard_root_has_full_precision_at_any_distance(build, scale, tmp_path):
     """The bodies start at rest, so their speeds are their pulls."""
     start = bodies(37) * [scale, scale, 0, 0, 1]
     saved = result_of(build, Case("nbody", 37, 1, {"bodies": start}), tmp_path, "fused")
