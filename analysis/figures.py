@@ -53,8 +53,7 @@ def against_cuda() -> Table:
     """The CSV has a line for each of our records, in their order."""
     folder, rows = ROOT / "analysis" / "records" / "cuda", []
     theirs = csv.DictReader((folder / "opponents.csv").read_text(encoding="utf-8").splitlines())
-    [records] = folder.glob("*.jsonl")
-    for ours, row in zip(passed(read_file(records)), theirs, strict=True):
+    for ours, row in zip(passed(read_file(folder / "h100.jsonl")), theirs, strict=True):
         assert (ours.workload, ours.variant) == (row["workload"], row["variant"])
         name = f"{ours.workload} {ours.params.get('type', '')}".strip()
         cuda = (row["cuda_us"], row["graph_us"])
