@@ -98,7 +98,7 @@ def test_every_number_is_rounded_as_python_rounds_it(sanitized, tmp_path):
 def test_long_rows_among_empty_ones_give_scipys_product(build, tmp_path):
     """Rows that span several tiles, and tiles that hold nothing but empty rows."""
     random = np.random.default_rng(2)
-    longest = 3000 if build == "emulated" else 30000
+    longest = 3000 if build == "emulated" else 90000  # a CPU tiles only very uneven rows
     lengths = [0, longest, 1, *[0] * (longest // 2), 5, longest // 3, *[3] * 200, 0]
     columns = np.concatenate([random.permutation(longest)[:length] for length in lengths if length])
     parts = random.normal(size=len(columns)), columns, np.cumsum([0, *lengths])
