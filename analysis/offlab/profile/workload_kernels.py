@@ -28,6 +28,12 @@ def _profiled(command: list[object], repeats: int) -> dict[str, Kernel]:
     return {region.name: region for region in regions if region.name}
 
 
+def _growth(many: dict[str, Kernel], one: dict[str, Kernel]) -> dict[str, float]:
+    """For each kernel that a timed run launches, the added launches over the earlier ones."""
+    added = {name: many[name].launches - one[name].launches for name in many if name in one}
+    return {name: more / one[name].launches for name, more in added.items() if more >= MORE_RUNS}
+
+
 def _of_one_run(many: Kernel, one: Kernel, is_shared: bool) -> Kernel:
     """A mean is steadier, but only a difference leaves out what the check launched."""
     launches = (many.launches - one.launches) // MORE_RUNS
@@ -62,8 +68,8 @@ def measure(offbench: Program, arguments: list[object]) -> tuple[list[Kernel], s
     """
     command = [offbench.path, *arguments, "--force"]  # or an estimate would launch them, smaller
     one, many = _profiled(command, 1), _profiled(command, 1 + MORE_RUNS)
-    added = {name: many[name].launches - one[name].launches for name in many if name in one}
-    growth = {name: more / one[name].launches for name, more in added.items() if more >= MORE_RUNS}
+    growth = _growth(many, one)
+    # The check's launches do not grow, so a kernel that it shares grows less than the others.
     shared = {name for name in growth if growth[name] < max(growth.values())}
     own = {name: _of_one_run(many[name], one[name], name in shared) for name in growth}
     kernels = sorted(own.values(), key=lambda kernel: -kernel.seconds)
@@ -71,7 +77,7 @@ def measure(offbench: Program, arguments: list[object]) -> tuple[list[Kernel], s
         counted = _counted(command, kernels)
     except nsight.CountersDeniedError as reason:
         return kernels, str(reason)
-    for name in shared & counted.keys():
+    for name in shared & counted.keys():  # a far longer launch was the check's
         longest = 2 * own[name].seconds / own[name].launches + SHORTEST_JUDGED
         counted[name] = [each for each in counted[name] if each.counters.seconds < longest]
     counting.attach(kernels, {name: found for name, found in counted.items() if found})
