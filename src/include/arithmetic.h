@@ -72,7 +72,7 @@ INLINE double sum_value(Sum sum) {
 
 // 1/sqrt(x) to 21 bits for a positive, normal x, with no root or division, so that a loop around
 // it vectorises. Halving the exponent field gives a guess with x guess^2 between 0.67 and 0.77, and
-// a cubic that fits 1/sqrt on that range corrects it. The constant that the bits are taken from
+// a cubic that fits 1/sqrt on that range corrects it. The hexadecimal constant sets the range, and
 // is chosen to give the cubic a leading coefficient of 1, which saves a multiplication.
 INLINE double plain_rsqrt_estimate(double x) {
     union {

@@ -193,8 +193,8 @@ static void clear_y(const Problem *p) {
         y[row] = 0;
 }
 
-// Whether equal shares of the rows give no CPU thread enough extra entries to repay the tiles.
-// Those cost a third of the mean, as each starts a parallel region, and a launch for their carries.
+// Whether the rows are even enough for naive. Tiles take about a third longer on a CPU, since each
+// starts a parallel region, and they need a second launch. So they pay only for very uneven rows.
 static bool rows_are_balanced(const Problem *p) {
     enum { ENTRIES_IN_A_LAUNCH = 8192 };
     const int64_t *row_starts = p->array[ROW_STARTS], rows = p->length[ROW_COUNT];
